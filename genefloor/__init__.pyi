@@ -1,0 +1,13 @@
+from .api import Release as Release
+from .api import list_releases as list_releases
+from .api import open_release as open_release
+from .api import publish as publish
+from .builders.candidates import build_candidates as build_candidates
+from .builders.dataset import build_dataset as build_dataset
+from .builders.imported_reference import import_reference as import_reference
+from .builders.reference import build_reference as build_reference
+from .errors import GenefloorError as GenefloorError
+from .errors import InputError as InputError
+from .errors import NotFoundError as NotFoundError
+from .errors import StoreError as StoreError
+from .version import __version__ as __version__

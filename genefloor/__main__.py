@@ -1,0 +1,3 @@
+from genefloor.cli import main
+
+main()

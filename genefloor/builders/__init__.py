@@ -1,0 +1,1 @@
+"""Inputs to tables: each builder adds items to a store's draft."""

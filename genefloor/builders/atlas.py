@@ -1,0 +1,157 @@
+"""A labelled cell matrix, decoded and checked once, that builders can pass over again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from genefloor.arrays import Floats, Integers, Mask
+from genefloor.errors import InputError, examples
+from genefloor.formats.cells import CellMatrix, CountBlock, as_counts
+from genefloor.formats.spill import Spill
+from genefloor.methods.cell_sums import cell_totals
+from genefloor.notes import note, progress, warn
+from genefloor.parallel import ordered_map, thread_count
+
+MAX_GROUPS = 20_000
+SMALL_TYPE = 10
+FEW_GENES = 2_000
+
+Gatherer = Callable[[CountBlock], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """A group for each cell of the matrix, or -1 for a cell that is left out."""
+
+    codes: Integers
+    names: list[str]
+
+    @property
+    def sizes(self) -> Integers:
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
+
+    def among(self, cells: Mask) -> "Grouping":
+        """Leave the other cells out, and drop the groups that this empties."""
+        codes = np.where(cells, self.codes, -1)
+        kept = np.unique(codes[codes >= 0])
+        renumbered = np.where(codes >= 0, np.searchsorted(kept, codes), -1)
+        return Grouping(renumbered, [self.names[code] for code in kept])
+
+    def crossed(self, other: "Grouping") -> "Grouping":
+        """One group for each pair of groups that has cells."""
+        width = len(other.names)
+        pairs = np.where(
+            (self.codes >= 0) & (other.codes >= 0), self.codes * width + other.codes, -1
+        )
+        kept = np.unique(pairs[pairs >= 0])
+        names = [f"{self.names[pair // width]} / {other.names[pair % width]}" for pair in kept]
+        return Grouping(np.where(pairs >= 0, np.searchsorted(kept, pairs), -1), names)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Atlas:
+    """The usable cells of a matrix. Arrays run over all its cells; the others have group -1.
+
+    Attributes:
+        labels: The grouping for each role that was given a column: `cell_type`, `donor`, ...
+        totals: Each cell's counts over all genes.
+        size_factors: Those over their mean among the usable cells.
+    """
+
+    gene_ids: list[str]
+    symbols: list[str | None]
+    labels: dict[str, Grouping]
+    totals: Integers
+    size_factors: Floats
+    blocks: Spill
+
+    @property
+    def cell_types(self) -> Grouping:
+        return self.labels["cell_type"]
+
+    def scan(self, gatherers: Sequence[Gatherer], label: str) -> None:
+        """One pass over the matrix. Each gatherer sees every block, in order, beside the others."""
+        with ThreadPoolExecutor(thread_count()) as threads:
+            for block in progress(self.blocks, label, len(self.blocks)):
+                for running in [threads.submit(gather, block) for gather in gatherers]:
+                    running.result()
+
+
+@contextmanager
+def load_atlas(
+    matrix: CellMatrix, columns: dict[str, str], block_values: int, scratch: Path
+) -> Iterator[Atlas]:
+    """Make the first pass. `columns` gives the matrix's column for each role, `cell_type` first."""
+    labels = {role: Grouping(*matrix.labels(column)) for role, column in columns.items()}
+    _check_before_reading(matrix, labels, columns)
+
+    def checked(block: CountBlock) -> tuple[CountBlock, Integers]:
+        block = as_counts(block, matrix)
+        return block, cell_totals(block.indptr, block.counts)
+
+    totals = np.zeros(len(matrix.cells), np.int64)
+    with closing(Spill(scratch)) as spill:
+        blocks = ordered_map(checked, matrix.blocks(block_values, scratch))
+        for block, block_totals in progress(blocks, "Reading the matrix"):
+            totals[block.cells] = block_totals
+            spill.append(block)
+        is_usable = _usable_cells(matrix, labels, columns, totals)
+        yield Atlas(
+            gene_ids=matrix.gene_ids,
+            symbols=matrix.symbols,
+            labels={role: grouping.among(is_usable) for role, grouping in labels.items()},
+            totals=totals,
+            size_factors=totals / totals[is_usable].mean(),
+            blocks=spill,
+        )
+
+
+def _check_before_reading(
+    matrix: CellMatrix, labels: dict[str, Grouping], columns: dict[str, str]
+) -> None:
+    if not len(matrix.cells) or not matrix.gene_ids:
+        raise InputError(f"{matrix.source} has no cells or no genes. Check how it was filtered.")
+    if matrix.only_variable_genes:
+        raise InputError(
+            f"{matrix.source} holds only highly variable genes, so its cells' totals are wrong. "
+            "Give the matrix from before genes were selected."
+        )
+    if len(matrix.gene_ids) < FEW_GENES:
+        note(f"{matrix.source} has only {len(matrix.gene_ids):,} genes; totals are over those.")
+    n_groups = np.unique([grouping.codes for grouping in labels.values()], axis=1).shape[1]
+    if n_groups > MAX_GROUPS:
+        sizes = ", ".join(f"{columns[role]}: {len(labels[role].names):,}" for role in labels)
+        raise InputError(
+            f"{matrix.source} falls into {n_groups:,} groups ({sizes} labels), and the limit is "
+            f"{MAX_GROUPS:,}. Check that these columns hold labels and not cell names."
+        )
+
+
+def _usable_cells(
+    matrix: CellMatrix, labels: dict[str, Grouping], columns: dict[str, str], totals: Integers
+) -> Mask:
+    is_usable = np.ones(len(totals), bool)
+    reasons = {f"no label in {columns[role]}": labels[role].codes < 0 for role in labels}
+    for reason, is_dropped in (reasons | {"no counts": totals == 0}).items():
+        if n_dropped := np.count_nonzero(is_usable & is_dropped):
+            warn(f"Dropped {n_dropped:,} cells with {reason}.")
+        is_usable &= ~is_dropped
+    types = labels["cell_type"].among(is_usable)
+    names, sizes = np.array(types.names, object), types.sizes
+    if not (sizes > 1).any():
+        raise InputError(
+            f"{matrix.source} has no cell type with two usable cells in {columns['cell_type']!r}. "
+            "Check that this column holds the cell types."
+        )
+    if (sizes == 1).any():
+        warn(f"Excluded the types of one cell: {examples(names[sizes == 1], 20)}.")
+    if (is_small := (sizes > 1) & (sizes < SMALL_TYPE)).any():
+        warn(
+            f"Types of under {SMALL_TYPE} cells weigh as much as the others: "
+            f"{examples(names[is_small], 20)}."
+        )
+    return is_usable & (sizes[types.codes] > 1)

@@ -1,0 +1,33 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Store = Annotated[
+    str | None,
+    Option(
+        "--store",
+        metavar="PATH|URL",
+        help="The store. Default: $GENEFLOOR_STORE, then your data folder.",
+    ),
+]
+Release = Annotated[
+    str | None,
+    Option("--release", metavar="NAME", help="A release, or `draft`. Default: the latest."),
+]
+Out = Annotated[
+    Path | None,
+    Option("--out", "-o", metavar="FILE", help="Write to .tsv, .csv, .json or .parquet, or .gz."),
+]
+Species = Annotated[str, Argument(metavar="SPECIES", help="The species' name, in any case.")]
+Dataset = Annotated[str, Argument(metavar="DATASET", help="The data set's name, in any case.")]
+Libraries = Annotated[
+    list[Path] | None,
+    Argument(metavar="[LIBRARY]...", help="Quantification files, or their folders."),
+]
+Sheet = Annotated[
+    Path | None,
+    Option("--sheet", metavar="FILE", help="A table with the columns library and path."),
+]

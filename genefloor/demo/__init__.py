@@ -1,0 +1,1 @@
+"""A small simulated organism, for trying genefloor offline."""

@@ -1,0 +1,1 @@
+"""Pure statistics: arrays in, arrays out, one method a file."""

@@ -1,0 +1,1 @@
+"""A release and the user's input to answers, as Arrow tables."""

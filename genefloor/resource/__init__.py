@@ -1,0 +1,1 @@
+"""The store: table schemas, the draft, releases, and reading them back."""

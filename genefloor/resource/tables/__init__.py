@@ -1,0 +1,20 @@
+"""Every table that a release can hold. `python -m genefloor.resource.tables` prints their docs."""
+
+from genefloor.resource.schema import Table
+from genefloor.resource.tables import datasets, species
+
+TABLES: dict[str, Table] = {
+    table.name: table
+    for module in (species, datasets)
+    for table in vars(module).values()
+    if isinstance(table, Table)
+}
+
+
+def markdown() -> str:
+    introduction = (
+        "# Tables\n\nThe tables of a release, as `genefloor sql` and `catalog.sql` show them. "
+        "Coordinates are 1-based\nand inclusive; shares run from 0 to 1. This page is generated: "
+        "`make docs` rewrites it.\n"
+    )
+    return "\n".join([introduction, *(table.markdown() for table in TABLES.values())])

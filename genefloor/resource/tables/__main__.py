@@ -1,0 +1,3 @@
+from genefloor.resource.tables import markdown
+
+print(markdown(), end="")
