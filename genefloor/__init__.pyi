@@ -1,7 +1,7 @@
-from .api import Release as Release
-from .api import list_releases as list_releases
-from .api import open_release as open_release
-from .api import publish as publish
+from .api.release import Release as Release
+from .api.release import list_releases as list_releases
+from .api.release import open_release as open_release
+from .api.release import publish as publish
 from .builders.candidates import build_candidates as build_candidates
 from .builders.dataset import build_dataset as build_dataset
 from .builders.imported_reference import import_reference as import_reference

@@ -4,11 +4,17 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
 
-from genefloor.commands import calls, datasets, demo, references, releases, tregs  # noqa: F401
-from genefloor.commands.groups import app
+from genefloor import commands
+from genefloor.commands.common.groups import app
 from genefloor.errors import GenefloorError, InputError
 from genefloor.notes import logger, show_progress
+
+for _module in iter_modules(commands.__path__, f"{commands.__name__}."):
+    if not _module.ispkg:
+        import_module(_module.name)
 
 
 class _Stderr(logging.Handler):

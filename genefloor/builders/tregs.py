@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from genefloor.builders.atlas import Atlas, Gatherer, Grouping
+from genefloor.builders.atlas import Atlas, Gatherer
 from genefloor.errors import InputError
 from genefloor.formats.cells import CountBlock
 from genefloor.methods.cell_sums import add_logcounts, add_nonzero
+from genefloor.methods.grouping import Grouping
 from genefloor.methods.rank_invariance import (
     add_rank_deviations,
     best_first,

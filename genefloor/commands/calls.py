@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from genefloor.commands.groups import app
-from genefloor.commands.options import Libraries, Out, Release, Sheet, Species, Store
+from genefloor.commands.common.groups import app
+from genefloor.commands.common.options import Libraries, Out, Release, Sheet, Species, Store
 
 SOME_FAILED = 3
 
@@ -29,7 +29,7 @@ def call(
 
     Example: genefloor call pike liver/abundance.tsv --out calls.tsv --summary summary.tsv
     """
-    from genefloor.commands.answers import answering, check_destinations, opened
+    from genefloor.commands.common.answers import answering, check_destinations, opened
     from genefloor.formats.libraries import find_libraries
     from genefloor.formats.results import result_format, write_table
     from genefloor.queries.calls import call_each, require_any_called, summary_table

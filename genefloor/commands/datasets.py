@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from genefloor.commands.groups import build
-from genefloor.commands.options import Store
+from genefloor.commands.common.groups import build
+from genefloor.commands.common.options import Store
 
 
 @build.command("dataset")
@@ -19,6 +19,7 @@ def build_dataset(
     donor: Annotated[str | None, Option(metavar="COL", help="The column of donors.")] = None,
     layer: Annotated[str | None, Option(help="X, raw or a layer. Default: the counts.")] = None,
     max_zero: Annotated[float, Option(help="Rank genes with a lower share of zeros.")] = 0.75,
+    only: Annotated[str | None, Option(metavar="tregs", help="Store only TREGs.")] = None,
     assay: Annotated[str | None, Option(help="cells or nuclei.")] = None,
     age: Annotated[str | None, Option(help="The donors' age, such as adult.")] = None,
     disease: Annotated[str | None, Option(help="The donors' disease, or normal.")] = None,
@@ -40,6 +41,7 @@ def build_dataset(
         donor=donor,
         layer=layer,
         max_zero=max_zero,
+        only=only,
         assay=assay,
         age=age,
         disease=disease,

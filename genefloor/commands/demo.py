@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from genefloor.commands.groups import app
+from genefloor.commands.common.groups import app
 
 
 @app.command()

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from genefloor.commands.groups import build, export, imports
-from genefloor.commands.options import Libraries, Release, Sheet, Species, Store
+from genefloor.commands.common.groups import build, export, imports
+from genefloor.commands.common.options import Libraries, Release, Sheet, Species, Store
 
 RegionSet = Annotated[
     str | None,
@@ -114,7 +114,7 @@ def export_regions(
 
     Example: genefloor export regions pike --set other --out missing_genes.bed
     """
-    from genefloor.commands.answers import answer, check_destinations, opened
+    from genefloor.commands.common.answers import answer, check_destinations, opened
     from genefloor.queries.regions import export_regions, regions
 
     snapshot = opened(store, release, building=species)
@@ -137,7 +137,7 @@ def export_targets(
 
     Example: genefloor export targets pike --out targets.fa.gz
     """
-    from genefloor.commands.answers import check_destinations, opened
+    from genefloor.commands.common.answers import check_destinations, opened
     from genefloor.queries.regions import export_targets
 
     snapshot = opened(store, release, building=species)

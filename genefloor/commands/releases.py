@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from genefloor.commands.groups import app, release
-from genefloor.commands.options import Out, Release, Store
+from genefloor.commands.common.groups import app, release
+from genefloor.commands.common.options import Out, Release, Store
 from genefloor.notes import note
 
 Name = Annotated[str | None, Argument(metavar="[NAME]", help="A release. Default: the latest.")]
@@ -22,7 +22,7 @@ def list_contents(
 
     Example: genefloor list datasets
     """
-    from genefloor.commands.answers import answer, opened
+    from genefloor.commands.common.answers import answer, opened
     from genefloor.queries.contents import contents
 
     snapshot = opened(store, release)
@@ -40,7 +40,7 @@ def sql(
 
     Example: genefloor sql "SELECT symbol FROM tregs WHERE rank <= 3"
     """
-    from genefloor.commands.answers import answer, opened
+    from genefloor.commands.common.answers import answer, opened
     from genefloor.queries.sql import sql
 
     snapshot = opened(store, release)
@@ -66,7 +66,7 @@ def publish(
 @release.command("list")
 def list_releases(out: Out = None, store: Store = None) -> None:
     """List the store's releases."""
-    from genefloor.commands.answers import answer
+    from genefloor.commands.common.answers import answer
     from genefloor.queries.releases import list_releases
 
     answer(None, list_releases(store), out)
@@ -75,7 +75,7 @@ def list_releases(out: Out = None, store: Store = None) -> None:
 @release.command()
 def show(name: Name = None, out: Out = None, store: Store = None, release: Release = None) -> None:
     """Show a release's items, parameters and sources."""
-    from genefloor.commands.answers import answer, opened
+    from genefloor.commands.common.answers import answer, opened
     from genefloor.queries.releases import show
 
     snapshot = opened(store, name or release)
@@ -85,7 +85,7 @@ def show(name: Name = None, out: Out = None, store: Store = None, release: Relea
 @release.command()
 def verify(name: Name = None, store: Store = None, release: Release = None) -> None:
     """Check every file of a release against its manifest."""
-    from genefloor.commands.answers import opened
+    from genefloor.commands.common.answers import opened
     from genefloor.queries.releases import verify
 
     verify(opened(store, name or release or "latest"))

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from genefloor.commands.groups import app
-from genefloor.commands.options import Out, Release, Store
+from genefloor.commands.common.groups import app
+from genefloor.commands.common.options import Out, Release, Store
 
 
 @app.command()
@@ -23,7 +23,7 @@ def tregs(
 
     Example: genefloor tregs brain --top 20
     """
-    from genefloor.commands.answers import answer, opened
+    from genefloor.commands.common.answers import answer, opened
     from genefloor.queries.tregs import tregs
 
     snapshot = opened(store, release)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from genefloor.api import Release, publish
+from genefloor.api.release import Release, publish
 from genefloor.builders.candidates import build_candidates
 from genefloor.builders.dataset import build_dataset
 from genefloor.builders.reference import build_reference

@@ -13,7 +13,7 @@ from genefloor.arrays import Integers, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.tables import column_key
 
-BLOCK_VALUES = 4_000_000
+BLOCK_VALUES = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ def test_human_from_genome_to_calls(data, run, tmp_path):
     inputs += ["--transcripts", folder / "cdna.fa.gz", "--transcripts", folder / "ncrna.fa.gz"]
     run("build", "candidates", "human", *inputs)
     run("build", "reference", "human", *libraries)
-    run("release", "publish", "2027.01")
+    run("release", "publish", "r1")
 
     calls = run("call", "HUMAN", *libraries, "--summary", tmp_path / "summary.tsv").table
 
@@ -37,7 +37,7 @@ def test_human_from_genome_to_calls(data, run, tmp_path):
     np.testing.assert_allclose(summary.matt, in_r.cutoff_paper, rtol=1e-9)
     np.testing.assert_allclose(summary.coding_present, in_r.coding_paper / in_r.n_coding)
     assert summary.n_regions_with_reads.tolist() == in_r.n_intergenic_nonzero.tolist()
-    assert set(summary.release) == {"2027.01"}
+    assert set(summary.release) == {"r1"}
     assert "few_coding_reads" in summary["flags"].iloc[2]
 
 

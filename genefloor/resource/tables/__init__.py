@@ -1,12 +1,15 @@
 """Every table that a release can hold. `python -m genefloor.resource.tables` prints their docs."""
 
+from importlib import import_module
+from pkgutil import iter_modules
+
 from genefloor.resource.schema import Table
-from genefloor.resource.tables import datasets, species
 
 TABLES: dict[str, Table] = {
     table.name: table
-    for module in (species, datasets)
-    for table in vars(module).values()
+    for module in iter_modules(__path__, f"{__name__}.")
+    if not module.name.endswith("__main__")
+    for table in vars(import_module(module.name)).values()
     if isinstance(table, Table)
 }
 

@@ -25,19 +25,6 @@ DATASETS = Table(
     ),
 )
 
-CELL_TYPES = Table(
-    name="cell_types",
-    kind="dataset",
-    description="The cell types of each data set.",
-    key=("cell_type",),
-    columns=(
-        DATASET_COLUMN,
-        Column("cell_type", "string", "The label"),
-        Column("n_cells", "integer", "Cells used"),
-        Column("mean_total", "number", "Mean total counts of a cell"),
-    ),
-)
-
 DATASET_GENES = Table(
     name="dataset_genes",
     kind="dataset",

@@ -1,4 +1,4 @@
-"""The typer application and its groups, which the other modules here add commands to."""
+"""The typer application and its groups, which the command modules add to."""
 
 from typing import Annotated
 

@@ -1,0 +1,1 @@
+"""The Python face of the queries: the same functions, answering with pandas tables."""
