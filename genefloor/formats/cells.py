@@ -8,12 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array, issparse
 
 from genefloor.arrays import Integers, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.tables import column_key
+from genefloor.notes import note
 
 BLOCK_VALUES = 1_000_000
+_ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id", "feature_id")
+_SYMBOL_COLUMNS = (
+    "feature_name",
+    "symbol",
+    "gene_symbol",
+    "gene_symbols",
+    "gene_name",
+    "Symbol",
+    "Gene",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +40,21 @@ class CountBlock:
     indptr: Integers
     genes: Integers
     counts: NDArray[Any]
+
+    @classmethod
+    def of(cls, first_cell: int, values: Any) -> "CountBlock":
+        """A copy of a dense or sparse array."""
+        if not issparse(values):
+            values = np.asarray(values, np.promote_types(values.dtype, np.float32))
+        rows = csr_array(values, copy=True)
+        return cls(first_cell, rows.indptr, rows.indices, rows.data)
+
+    def transposed(self, shape: tuple[int, int]) -> coo_array:
+        """A block whose rows are really genes, as entries of the whole cells-by-genes matrix."""
+        rows = np.arange(self.cells.start, self.cells.stop, dtype=np.int32)
+        return coo_array(
+            (self.counts, (self.genes, rows.repeat(np.diff(self.indptr)))), shape=shape
+        )
 
     @property
     def cells(self) -> slice:
@@ -50,6 +77,7 @@ class CellMatrix:
     symbols: list[str | None]
     cells: pd.DataFrame
     blocks: Callable[[int, Path], Iterator[CountBlock]]
+    files: tuple[Path, ...] = ()
     only_variable_genes: bool = False
 
     def labels(self, column: str) -> tuple[Integers, list[str]]:
@@ -57,13 +85,12 @@ class CellMatrix:
         titles = [str(title) for title in self.cells.columns]
         alike = [i for i, title in enumerate(titles) if column_key(title) == column_key(column)]
         if not alike:
-            raise InputError(
-                f"{self.source} has no cell column {column!r}. Choose from {examples(titles, 30)}."
-            )
+            fix = f"Choose from {examples(titles, 30)}" if titles else "Give labels with --cells"
+            raise InputError(f"{self.source} has no cell column {column!r}. {fix}.")
         position = titles.index(column) if column in titles else alike[0]
         codes, values = pd.factorize(self.cells.iloc[:, position])
         texts = [str(value).strip() for value in values]
-        names = sorted(set(texts) - {"", "nan", "NA"})
+        names = sorted(set(texts) - {"", "nan", "NaN", "NA", "N/A", "#N/A", "<NA>"})
         place = {name: code for code, name in enumerate(names)}
         return np.array([*(place.get(text, -1) for text in texts), -1])[codes], names
 
@@ -76,8 +103,6 @@ def are_not_counts(values: NDArray[Any]) -> Mask:
 
 def as_counts(block: CountBlock, matrix: CellMatrix) -> CountBlock:
     """Check a block as stored, drop stored zeros and add up repeated entries."""
-    from scipy.sparse import csr_array
-
     n_genes = len(matrix.gene_ids)
     if block.genes.size and not 0 <= block.genes.min() <= block.genes.max() < n_genes:
         raise InputError(f"{matrix.source} is corrupt: it refers to genes that it does not list.")
@@ -104,3 +129,22 @@ def block_ranges(indptr: Integers, block_values: int) -> Iterator[tuple[int, int
     while start < len(indptr) - 1:
         full = int(np.searchsorted(indptr, int(indptr[start]) + block_values, side="right")) - 1
         yield start, (start := max(full, start + 1))
+
+
+def gene_names(path: object, genes: pd.DataFrame) -> tuple[list[str], list[str | None]]:
+    """Ids and symbols from a gene table: its index is the id unless it repeats."""
+    index = [str(name) for name in genes.index]
+    column = next((name for name in _SYMBOL_COLUMNS if name in genes), None)
+    symbols: list[str | None] = list(index)
+    if column is not None:
+        symbols = [None if pd.isna(symbol) else str(symbol) for symbol in genes[column]]
+    if genes.index.is_unique:
+        return index, symbols
+    for name in _ID_COLUMNS:
+        if name in genes and genes[name].is_unique and genes[name].notna().all():
+            note(f"{path}: gene names repeat, so the column {name} gives the ids.")
+            return [str(identifier) for identifier in genes[name]], symbols
+    raise InputError(
+        f"{path} names several genes {examples(genes.index[genes.index.duplicated()])}. "
+        "Add a gene_ids column of unique ids."
+    )

@@ -1,6 +1,8 @@
 """Streaming a dense, CSR or CSC matrix from HDF5 as blocks of cells."""
 
+import errno
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +10,42 @@ import h5py
 import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from genefloor.arrays import Integers
 from genefloor.formats.cells import CountBlock, block_ranges
+from genefloor.formats.files import damaged
 from genefloor.formats.spill import by_cell
 from genefloor.parallel import ordered_map
 
 
-def dense_blocks(matrix: h5py.Dataset, block_values: int) -> Iterator[CountBlock]:
-    """Blocks of a cells-by-genes array."""
-    step = max(1, block_values // max(1, matrix.shape[1]))
-    for start in range(0, matrix.shape[0], step):
-        values = matrix[start : start + step]
-        rows = csr_array(values.astype(np.promote_types(values.dtype, np.float32), copy=False))
-        yield CountBlock(start, rows.indptr, rows.indices, rows.data)
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Report what the libraries raise on a broken file as a fault of that file."""
+    try:
+        yield
+    except (OSError, KeyError, ValueError, RuntimeError, isal_zlib.error) as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
+        raise damaged(path, error) from None
+
+
+def values(dataset: h5py.Dataset) -> NDArray[Any]:
+    """A list of names or labels, with text decoded."""
+    is_text = h5py.check_string_dtype(dataset.dtype)
+    return (dataset.asstr("utf-8") if is_text else dataset)[:].ravel()
+
+
+def dense_blocks(
+    matrix: h5py.Dataset, block_values: int, cell_axis: int = 0
+) -> Iterator[CountBlock]:
+    """Blocks of a dense array. They end where chunks do, so that each is inflated once."""
+    n_genes = max(1, matrix.shape[1 - cell_axis])
+    step = max(1, block_values // n_genes)
+    if matrix.chunks and (chunk := matrix.chunks[cell_axis]) * n_genes <= 16 * block_values:
+        step = max(chunk, step - step % chunk)
+    for start in range(0, matrix.shape[cell_axis], step):
+        cells = slice(start, start + step)
+        yield CountBlock.of(start, matrix[:, cells].T if cell_axis else matrix[cells])
 
 
 def cell_major_blocks(group: h5py.Group, block_values: int) -> Iterator[CountBlock]:
@@ -42,11 +65,11 @@ def cell_major_blocks(group: h5py.Group, block_values: int) -> Iterator[CountBlo
 
 
 def gene_major_blocks(
-    group: h5py.Group, n_cells: int, block_values: int, scratch: Path
+    group: h5py.Group, shape: tuple[int, int], block_values: int, scratch: Path
 ) -> Iterator[CountBlock]:
     """Blocks of a group whose `indptr` runs over genes."""
-    n_values = len(group["data"])
-    return by_cell(cell_major_blocks(group, block_values), n_cells, n_values, block_values, scratch)
+    pieces = (block.transposed(shape) for block in cell_major_blocks(group, block_values))
+    return by_cell(pieces, shape, len(group["data"]), block_values, scratch)
 
 
 def read_range(dataset: h5py.Dataset, low: int, high: int) -> NDArray[Any]:

@@ -3,17 +3,21 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import coo_array, csr_array
 
-from genefloor.formats.cells import CountBlock
+from genefloor.formats.cells import CountBlock, block_ranges
 from genefloor.parallel import ordered_map
 
 _Stored = tuple[int, int, np.dtype[Any]]
+
+# Sorting moves this many blocks at once: the pieces on disk number the square of the moves.
+_SORTED_BLOCKS = 4
 
 
 class Spill:
@@ -58,33 +62,50 @@ class Spill:
 
 
 def by_cell(
-    gene_blocks: Iterable[CountBlock], n_cells: int, n_values: int, block_values: int, scratch: Path
+    pieces: Iterable[coo_array],
+    shape: tuple[int, int],
+    n_values: int,
+    block_values: int,
+    scratch: Path,
 ) -> Iterator[CountBlock]:
-    """Transpose blocks whose rows are genes into blocks whose rows are cells, through the disk."""
-    step = max(1, n_cells * block_values // max(1, n_values))
+    """Sort a cells-by-genes matrix's entries, given in any order, into blocks through the disk."""
+    n_cells, n_genes = shape
+    batch_values = _SORTED_BLOCKS * block_values
+    step = max(1, n_cells * batch_values // max(1, n_values))
     starts = range(0, n_cells, step)
-    spill = Spill(scratch)
-    pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    try:
-        for block in gene_blocks:
-            n_genes = len(block.indptr) - 1
-            genes = csr_array((block.counts, block.genes, block.indptr), shape=(n_genes, n_cells))
-            genes.check_format()
-            cells = genes.T.tocsr()
+    stored: dict[int, list[int]] = defaultdict(list)
+    with closing(Spill(scratch)) as spill:
+        for batch in _batches(pieces, batch_values):
+            cells = _merged(batch, shape)
             for start in starts:
-                pointers = cells.indptr[start : start + step + 1]
-                part = slice(pointers[0], pointers[-1])
-                piece = CountBlock(
-                    start, pointers - pointers[0], cells.indices[part], cells.data[part]
-                )
-                pieces[start].append((spill.append(piece), n_genes))
+                if (rows := cells[start : start + step]).nnz:
+                    stored[start].append(spill.append(CountBlock.of(start, rows)))
         for start in starts:
-            n_rows = min(step, n_cells - start)
-            columns = [
-                csr_array((piece.counts, piece.genes, piece.indptr), shape=(n_rows, n_genes))
-                for piece, n_genes in ((spill[number], width) for number, width in pieces[start])
+            size = (min(step, n_cells - start), n_genes)
+            parts = [
+                csr_array((part.counts, part.genes, part.indptr), shape=size).tocoo()
+                for part in map(spill.__getitem__, stored[start])
             ]
-            rows = hstack(columns, format="csr")
-            yield CountBlock(start, rows.indptr, rows.indices, rows.data)
-    finally:
-        spill.close()
+            cells = _merged(parts or [coo_array(size)], size)
+            for low, high in block_ranges(cells.indptr, block_values):
+                yield CountBlock.of(start + low, cells[low:high])
+
+
+def _batches(pieces: Iterable[coo_array], n_values: int) -> Iterator[list[coo_array]]:
+    batch: list[coo_array] = []
+    room = n_values
+    for piece in pieces:
+        batch.append(piece)
+        if (room := room - piece.nnz) <= 0:
+            yield batch
+            batch, room = [], n_values
+    if batch:
+        yield batch
+
+
+def _merged(pieces: list[coo_array], shape: tuple[int, int]) -> csr_array:
+    values, rows, columns = (
+        np.concatenate([getattr(piece, part) for piece in pieces])
+        for part in ("data", "row", "col")
+    )
+    return csr_array((values, (rows, columns)), shape=shape)

@@ -1,0 +1,151 @@
+"""Cell Ranger's and Xenium's matrices: Matrix Market folders and both HDF5 layouts."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from scipy.sparse import coo_array, csr_array
+
+from genefloor.errors import InputError, examples
+from genefloor.formats import hdf5
+from genefloor.formats.cells import CellMatrix, CountBlock, gene_names
+from genefloor.formats.files import damaged, extension, open_input, text_lines
+from genefloor.formats.spill import by_cell
+from genefloor.notes import note, warn
+
+_EXPRESSION = "Gene Expression"
+_USUAL_PLACES = ("*filtered_feature_bc_matrix.h5", "*cell_feature_matrix.h5", "filtered_*/*.mtx*")
+
+
+def find_matrix(folder: Path) -> Path:
+    """The one matrix in a 10x folder, or in the output folder around it."""
+    for pattern in ("*.mtx", "*.mtx.gz", *_USUAL_PLACES):
+        found = sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+        if len(found) > 1:
+            names = examples((path.name for path in found), 6)
+            raise InputError(f"{folder} holds several matrices ({names}). Give the path of one.")
+        if found:
+            return found[0]
+    raise InputError(f"{folder} holds no matrix.mtx. Give a 10x folder, or a matrix file.")
+
+
+def tenx_hdf5_matrix(path: Path, file: h5py.File, genome: str | None) -> CellMatrix:
+    groups = {n: g for n, g in file.items() if isinstance(g, h5py.Group) and "barcodes" in g}
+    if not groups:
+        raise InputError(f"{path} is HDF5, but not h5ad, loom or 10x. Give one of those.")
+    if genome not in groups and (genome is not None or len(groups) > 1):
+        raise InputError(f"{path} holds {examples(groups, 9)}. Choose one with --layer.")
+    group = groups[genome or next(iter(groups))]
+    places = {"id": "genes", "symbol": "gene_names"}
+    if "features" in group:
+        places = {"id": "features/id", "symbol": "features/name", "kind": "features/feature_type"}
+    features = pd.DataFrame({title: hdf5.values(group[place]) for title, place in places.items()})
+    barcodes = list(hdf5.values(group["barcodes"]))
+    if tuple(group["shape"][:]) != (len(features), len(barcodes)):
+        raise ValueError("its shape does not fit its features and barcodes")
+
+    def blocks(block_values: int, scratch: Path) -> Iterator[CountBlock]:
+        with hdf5.decoding(path):
+            yield from hdf5.cell_major_blocks(group, block_values)
+
+    return _expression_only((path,), features, barcodes, blocks)
+
+
+def tenx_market_matrix(path: Path) -> CellMatrix:
+    lists = _beside(path, "features", "genes"), _beside(path, "barcodes")
+    rows, barcodes = ([r for r in csv.reader(text_lines(p), delimiter="\t") if r] for p in lists)
+    features = pd.DataFrame(rows, dtype=object).rename(columns={0: "id", 1: "symbol", 2: "kind"})
+    n_header_lines, (n_genes, n_cells, n_values) = _market_header(path)
+    if (n_genes, n_cells) != (len(features), len(barcodes)):
+        raise InputError(
+            f"{path} has {n_genes:,} rows and {n_cells:,} columns, but {lists[0].name} lists "
+            f"{len(features):,} features and {lists[1].name} {len(barcodes):,} cells. Use the "
+            "three files of one run, without header rows."
+        )
+
+    def blocks(block_values: int, scratch: Path) -> Iterator[CountBlock]:
+        pieces = _market_entries(path, n_header_lines, (n_cells, n_genes), n_values)
+        return by_cell(pieces, (n_cells, n_genes), n_values, block_values, scratch)
+
+    return _expression_only((path, *lists), features, [row[0] for row in barcodes], blocks)
+
+
+def _beside(matrix: Path, *stems: str) -> Path:
+    prefix = matrix.name.rpartition("matrix")[0]
+    for stem in stems:
+        for path in sorted(matrix.parent.iterdir()):
+            if path.name.startswith(prefix + stem) and extension(path) in {"tsv", "txt"}:
+                return path
+    raise InputError(f"{matrix} has no {prefix}{stems[0]}.tsv beside it. Copy the whole folder.")
+
+
+def _market_header(path: Path) -> tuple[int, list[int]]:
+    for number, line in enumerate(text_lines(path), 1):
+        words = line.lower().split()
+        if number == 1 and not {"coordinate", "general"} <= set(words):
+            break
+        if words and not line.startswith("%"):
+            if len(words) == 3 and all(word.isdecimal() for word in words):
+                return number, [int(word) for word in words]
+            break
+    raise InputError(f"{path} is not a general Matrix Market file in coordinate form. Check it.")
+
+
+def _market_entries(
+    path: Path, n_header_lines: int, shape: tuple[int, int], n_values: int
+) -> Iterator[coo_array]:
+    types = {"gene": pa.int32(), "cell": pa.int32(), "count": pa.float64()}
+    reading = pyarrow.csv.ReadOptions(skip_rows=n_header_lines, column_names=list(types))
+    parsing = pyarrow.csv.ParseOptions(delimiter=" ")
+    converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=[])
+    with open_input(path) as stream:
+        try:
+            for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
+                genes, cells, counts = (column.to_numpy() for column in batch.columns)
+                n_values -= len(counts)
+                yield coo_array((counts, (cells - 1, genes - 1)), shape=shape)
+        except ValueError as error:
+            raise damaged(path, error) from None
+    if n_values:
+        raise damaged(path, f"its number of entries is {abs(n_values):,} off its header's")
+
+
+def _expression_only(
+    files: tuple[Path, ...],
+    features: pd.DataFrame,
+    barcodes: list[str],
+    all_blocks: Callable[[int, Path], Iterator[CountBlock]],
+) -> CellMatrix:
+    """Leave out antibodies, guides, peaks and controls, which would inflate the totals."""
+    path = files[0]
+    kinds = features["kind"].fillna(_EXPRESSION) if "kind" in features else None
+    is_gene = np.ones(len(features), bool) if kinds is None else (kinds == _EXPRESSION).to_numpy()
+    if kinds is not None and not is_gene.all():
+        removed = ", ".join(f"{n:,} {kind}" for kind, n in Counter(kinds[~is_gene]).items())
+        note(f"{path}: left out the features that are not gene expression ({removed}).")
+    if "raw_feature_bc" in str(path) or "raw_gene_bc" in str(path):
+        warn(f"{path} holds unfiltered droplets. Label only those that are cells.")
+
+    def blocks(block_values: int, scratch: Path) -> Iterator[CountBlock]:
+        for block in all_blocks(block_values, scratch):
+            shape = (len(block.indptr) - 1, len(features))
+            with hdf5.decoding(path):
+                rows = csr_array((block.counts, block.genes, block.indptr), shape=shape)
+                rows.check_format()
+            yield CountBlock.of(block.first_cell, rows[:, is_gene])
+
+    gene_ids, symbols = gene_names(path, features[is_gene].set_index("id"))
+    return CellMatrix(
+        source=str(path),
+        files=files,
+        gene_ids=gene_ids,
+        symbols=symbols,
+        cells=pd.DataFrame(index=pd.Index(barcodes)),
+        blocks=all_blocks if is_gene.all() else blocks,
+    )
