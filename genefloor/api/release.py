@@ -2,12 +2,15 @@
 
 from typing import Self
 
+import pandas as pd
+
 from genefloor.api.binding import method, tabular
 from genefloor.api.calls import CallQueries
 from genefloor.api.deconvolution import DeconvolutionQueries
 from genefloor.api.tregs import TregQueries
-from genefloor.queries import contents, releases, sql
-from genefloor.resource import publishing
+from genefloor.formats.files import PathLike
+from genefloor.queries import citing, contents, database, differences, releases, sql
+from genefloor.resource import publishing, pulling
 from genefloor.resource.opening import open_snapshot
 from genefloor.resource.store import StoreLike
 
@@ -28,6 +31,12 @@ class Release(CallQueries, TregQueries, DeconvolutionQueries):
     show = method(tabular(releases.show))
     verify = method(releases.verify)
     sql = method(tabular(sql.sql))
+    cite = method(citing.cite)
+    export_duckdb = method(database.export_duckdb)
+
+    def diff(self, after: "Release") -> pd.DataFrame:
+        """What changed from this release to `after`, which may be the draft."""
+        return tabular(differences.diff)(self.snapshot, after.snapshot)
 
 
 def open_release(store: StoreLike = None, release: str | None = None) -> Release:
@@ -41,6 +50,11 @@ def open_release(store: StoreLike = None, release: str | None = None) -> Release
 def publish(name: str, *, store: StoreLike = None, description: str | None = None) -> Release:
     """Freeze the draft into an immutable release."""
     return Release(publishing.publish(name, store, description))
+
+
+def pull(url: PathLike, release: str | None = None, *, store: StoreLike = None) -> Release:
+    """Copy a release, by default the latest, from another store's URL or folder."""
+    return Release(pulling.pull(url, release, store))
 
 
 list_releases = tabular(releases.list_releases)

@@ -5,10 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from genefloor.commands.common.groups import app, release
-from genefloor.commands.common.options import Out, Release, Store
+from genefloor.commands.common.options import Out, Release, ReleaseName, Store
 from genefloor.notes import note
-
-Name = Annotated[str | None, Argument(metavar="[NAME]", help="A release. Default: the latest.")]
 
 
 @app.command("list")
@@ -73,7 +71,9 @@ def list_releases(out: Out = None, store: Store = None) -> None:
 
 
 @release.command()
-def show(name: Name = None, out: Out = None, store: Store = None, release: Release = None) -> None:
+def show(
+    name: ReleaseName = None, out: Out = None, store: Store = None, release: Release = None
+) -> None:
     """Show a release's items, parameters and sources."""
     from genefloor.commands.common.answers import answer, opened
     from genefloor.queries.releases import show
@@ -83,7 +83,7 @@ def show(name: Name = None, out: Out = None, store: Store = None, release: Relea
 
 
 @release.command()
-def verify(name: Name = None, store: Store = None, release: Release = None) -> None:
+def verify(name: ReleaseName = None, store: Store = None, release: Release = None) -> None:
     """Check every file of a release against its manifest."""
     from genefloor.commands.common.answers import opened
     from genefloor.queries.releases import verify

@@ -1,20 +1,19 @@
 """A store's releases: listing, describing and verifying them."""
 
-from pathlib import Path
-
 import msgspec
 import pyarrow as pa
 
 from genefloor.notes import note, warn
 from genefloor.resource import verifying
-from genefloor.resource.index import LATEST, read_index
+from genefloor.resource.index import LATEST
+from genefloor.resource.opening import open_store
 from genefloor.resource.snapshot import Snapshot
-from genefloor.resource.store import Store, StoreLike
+from genefloor.resource.store import StoreLike
 
 
 def list_releases(store: StoreLike = None) -> pa.Table:
     """The store's releases, oldest first."""
-    index = read_index(Store.at(store))
+    index = open_store(store).index()
     if not index.releases:
         warn("The store has no release. `genefloor release publish NAME` makes one of the draft.")
     rows = [
@@ -58,8 +57,7 @@ def show(snapshot: Snapshot) -> pa.Table:
 
 def verify(snapshot: Snapshot) -> None:
     """Check every file of the release against its manifest; raise StoreError naming any damage."""
-    folder = Path(snapshot.store, "releases", snapshot.name) if snapshot.manifest else None
-    note(f"Verified {verifying.verify(snapshot, folder):,} files of {snapshot.title}.")
+    note(f"Verified {verifying.verify(snapshot):,} files of {snapshot.title}.")
 
 
 def _text(value: object) -> str:

@@ -1,13 +1,11 @@
 """The user's own SQL over a release's tables."""
 
-import glob
 import re
 from collections.abc import Sequence
 
 import pyarrow as pa
 
 from genefloor.errors import InputError
-from genefloor.resource.package import quoted, view_sql
 from genefloor.resource.snapshot import Snapshot
 from genefloor.resource.tables import TABLES
 
@@ -16,17 +14,14 @@ def sql(snapshot: Snapshot, query: str, parameters: Sequence[object] = ()) -> pa
     """Run one DuckDB SELECT, with `?` standing for each of `parameters`."""
     import duckdb
 
+    from genefloor.resource.catalog import checked_view, connect, refusing_view
+
     words = set(re.findall(r"\w+", query.casefold()))
-    settings = {"autoinstall_known_extensions": False, "temp_directory": ""}
-    with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+    with connect() as connection:
         for table in TABLES.values():
             # Only the tables that the query names are fetched and checked against their hashes.
-            items = snapshot.items.values() if table.name in words else ()
-            view = view_sql(table, items, lambda part: glob.escape(str(snapshot.path(part))))
-            if table.name not in words:
-                refusal = quoted(f"Write the name {table.name} in the query to read that table")
-                view = view.replace("WHERE false", f"WHERE error({refusal})")
-            connection.execute(view)
+            is_named = table.name in words
+            connection.execute(checked_view(snapshot, table) if is_named else refusing_view(table))
         try:
             kinds = [statement.type for statement in connection.extract_statements(query)]
             if kinds != [duckdb.StatementType.SELECT]:

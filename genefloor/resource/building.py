@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -26,6 +27,7 @@ from genefloor.resource.store import Store, StoreLike, sync
 from genefloor.version import __version__
 
 _RECORDED_SOFTWARE = ("numpy", "pyarrow", "scikit-learn", "scipy")
+_held: ContextVar[list[Item] | None] = ContextVar("held", default=None)
 
 
 @dataclass(slots=True)
@@ -127,10 +129,22 @@ def building(store: StoreLike) -> Iterator[Build]:
             for name in {part.file_name for item in build.items for part in item.parts}:
                 _keep(scratch / name, local.objects / name)
             sync(local.objects)
-            draft.record(local, draft.Change(build.items))
     finally:
         hashing.shutdown(cancel_futures=True)
-    _report(build, open_draft(local))
+    if (held := _held.get()) is not None:
+        held.extend(build.items)
+    else:
+        add_to_draft(local, build.items)
+
+
+@contextmanager
+def holding_items() -> Iterator[list[Item]]:
+    """Collect what builders make inside the block, for the caller to add to the draft."""
+    token = _held.set(items := list[Item]())
+    try:
+        yield items
+    finally:
+        _held.reset(token)
 
 
 def _keep(staged: Path, kept: Path) -> None:
@@ -144,11 +158,14 @@ def _keep(staged: Path, kept: Path) -> None:
     staged.replace(kept)
 
 
-def _report(build: Build, after: Snapshot) -> None:
-    for item in build.items:
-        if item.key in build.draft.items:
+def add_to_draft(store: Store, items: list[Item]) -> None:
+    """Record items whose files are in `objects/`, and say what that replaces or outdates."""
+    before = open_draft(store)
+    draft.record(store, draft.Change(items))
+    for item in items:
+        if item.key in before.items:
             note(f"Replaced the {item.kind} {item.name!r} in the draft.")
-    keys = {item.key for item in build.items}
+    after, keys = open_draft(store), {item.key for item in items}
     for item in after.items.values():
         if keys & set(item.built_on) and after.is_stale(item):
             warn(stale_message(item))

@@ -4,7 +4,7 @@ import hashlib
 
 import msgspec
 
-from genefloor.errors import NotFoundError, examples
+from genefloor.errors import NotFoundError, StoreError, examples
 from genefloor.resource.manifest import (
     MANIFEST_FILE,
     ReleaseName,
@@ -17,6 +17,7 @@ from genefloor.resource.store import Store
 
 DRAFT = "draft"
 LATEST = "latest"
+SHORT_HASH = 12
 
 
 class Retraction(msgspec.Struct, frozen=True):
@@ -41,8 +42,12 @@ class Index(msgspec.Struct, frozen=True):
     aliases: dict[str, str] = {}
 
     def find(self, name: str) -> Entry | None:
+        """The release with that name or alias, or whose hash starts so."""
         name = self.aliases.get(name, name)
-        return next((entry for entry in self.releases if entry.name == name), None)
+        named = [entry for entry in self.releases if entry.name == name]
+        if not named and len(name) >= SHORT_HASH:
+            named = [entry for entry in self.releases if entry.sha256.startswith(name)]
+        return next(iter(named), None)
 
     def require(self, name: str, store: object) -> Entry:
         if entry := self.find(name):
@@ -53,6 +58,8 @@ class Index(msgspec.Struct, frozen=True):
                 "NAME`, or read what has been built with --release draft."
             )
         names = examples((entry.name for entry in reversed(self.releases)), 10)
+        if name == LATEST:
+            raise NotFoundError(f"Every release of {store} is retracted. Name one of {names}.")
         raise NotFoundError(f"{store} has no release {name!r}. It has {names}.")
 
 
@@ -62,6 +69,8 @@ def read_index(store: Store) -> Index:
         return decode(store.index.read_bytes(), Index, store.index)
     except FileNotFoundError:
         return _with_unlisted(store, Index())
+    except OSError as error:
+        raise StoreError(f"{store.index} cannot be read ({error.strerror}).") from None
 
 
 def full_index(store: Store) -> Index:
@@ -81,10 +90,15 @@ def _with_unlisted(store: Store, index: Index) -> Index:
     for path in (folder / MANIFEST_FILE for folder in folders if folder.name not in listed):
         if path.is_file():
             content = path.read_bytes()
-            created = decode_manifest(content, path).created
-            unlisted.append(Entry(path.parent.name, hashlib.sha256(content).hexdigest(), created))
-    unlisted.sort(key=lambda entry: entry.created)
-    return _with_latest([*index.releases, *unlisted], index.aliases)
+            manifest = decode_manifest(content, path)
+            entry = Entry(path.parent.name, hashlib.sha256(content).hexdigest(), manifest.created)
+            unlisted.append((entry, manifest.parent))
+    releases = list(index.releases)
+    for entry, parent in sorted(unlisted, key=lambda pair: pair[0].created):
+        # Only a release that extends the last one may follow it: the draft builds on the last.
+        extends = not index.releases or parent == releases[-1].name
+        releases.insert(len(releases) if extends else 0, entry)
+    return _with_latest(releases, index.aliases)
 
 
 def _with_latest(releases: list[Entry], aliases: dict[str, str]) -> Index:

@@ -2,29 +2,57 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from genefloor.errors import StoreError
+from genefloor.errors import InputError, StoreError
 from genefloor.notes import warn
 from genefloor.resource import draft
 from genefloor.resource.index import DRAFT, LATEST, Entry, Index, read_index
-from genefloor.resource.manifest import MANIFEST_FILE, Part, decode_manifest, item_key
-from genefloor.resource.snapshot import Snapshot, check_hash
-from genefloor.resource.store import Store, StoreLike
+from genefloor.resource.manifest import (
+    CHECKSUMS_FILE,
+    MANIFEST_FILE,
+    Part,
+    decode_manifest,
+    item_key,
+)
+from genefloor.resource.snapshot import Snapshot, snapshot_of
+from genefloor.resource.store import Store, StoreLike, is_url, store_address
+
+
+class ReleaseSource(Protocol):
+    """A place that releases are read from."""
+
+    def index(self) -> Index: ...
+
+    def release(self, entry: Entry) -> Snapshot: ...
+
+    def draft(self) -> Snapshot: ...
+
+
+def open_store(store: StoreLike = None, cache: Path | None = None) -> ReleaseSource:
+    """A store's folder, a copied release's folder, or a URL, whose files are kept in `cache`."""
+    if is_url(address := store_address(store)):
+        from genefloor.resource.remote import RemoteStore
+
+        return RemoteStore(address, cache)
+    local = Store.at(address)
+    return _LoneRelease(local.root) if (local.root / MANIFEST_FILE).exists() else _LocalStore(local)
 
 
 def open_snapshot(store: StoreLike = None, release: str | None = None) -> Snapshot:
     """Open a release by name. The default is the latest, or the draft while there is none."""
-    local = Store.at(store)
+    source = open_store(store)
     if release == DRAFT:
-        return open_draft(local)
-    index = read_index(local)
+        return source.draft()
+    index = source.index()
     if release is None and not index.releases:
-        return open_draft(local)
-    snapshot = open_entry(local, index.require(release or LATEST, local.root))
+        return source.draft()
+    snapshot = source.release(index.require(release or LATEST, store_address(store)))
     if retracted := snapshot.retracted:
         instead = f" Use {retracted.successor} instead." if retracted.successor else ""
-        warn(f"Release {snapshot.name} is retracted: {retracted.reason}.{instead}")
+        warn(f"Release {snapshot.name} is retracted: {retracted.reason.rstrip('.')}.{instead}")
     return snapshot
 
 
@@ -47,22 +75,7 @@ def open_entry(store: Store, entry: Entry) -> Snapshot:
 
 
 def open_folder(folder: Path, entry: Entry) -> Snapshot:
-    path = folder / MANIFEST_FILE
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise StoreError(f"{path} cannot be read ({error.strerror}). Restore it.") from None
-    check_hash(path, hashlib.sha256(content).hexdigest(), entry.sha256)
-    manifest = decode_manifest(content, path)
-    return Snapshot(
-        store=str(folder),
-        name=entry.name,
-        sha256=entry.sha256,
-        manifest=manifest,
-        retracted=entry.retracted,
-        items={item.key: item for item in manifest.items},
-        locate=lambda part: folder / part.path,
-    )
+    return snapshot_of(str(folder), entry, lambda part: folder / part.path)
 
 
 def open_draft(store: Store) -> Snapshot:
@@ -81,3 +94,42 @@ def draft_of(store: Store, changes: Iterable[draft.Change], index: Index) -> Sna
 
     items = draft.apply(changes, base.items if base else {})
     return Snapshot(store=str(store.root), name=DRAFT, items=items, locate=locate)
+
+
+@dataclass(frozen=True, slots=True)
+class _LocalStore:
+    store: Store
+
+    def index(self) -> Index:
+        return read_index(self.store)
+
+    def release(self, entry: Entry) -> Snapshot:
+        return open_entry(self.store, entry)
+
+    def draft(self) -> Snapshot:
+        return open_draft(self.store)
+
+
+@dataclass(frozen=True, slots=True)
+class _LoneRelease:
+    """A release's folder away from any store, as an archive hands it out."""
+
+    folder: Path
+
+    def index(self) -> Index:
+        path = self.folder / MANIFEST_FILE
+        content = path.read_bytes()
+        sha256 = hashlib.sha256(content).hexdigest()
+        checksums = self.folder / CHECKSUMS_FILE
+        if not checksums.is_file() or sha256.encode() not in checksums.read_bytes():
+            raise StoreError(f"{path} does not match {checksums}. Copy the release again.")
+        manifest = decode_manifest(content, path)
+        return Index(
+            [Entry(manifest.release, sha256, manifest.created)], {LATEST: manifest.release}
+        )
+
+    def release(self, entry: Entry) -> Snapshot:
+        return open_folder(self.folder, entry)
+
+    def draft(self) -> Snapshot:
+        raise InputError(f"{self.folder} is one release, so it has no draft.")

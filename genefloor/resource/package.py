@@ -51,6 +51,16 @@ def checksums_of(manifest: Manifest, manifest_sha256: str) -> bytes:
     return "".join(f"{sha256}  {path}\n" for path, sha256 in hashes.items()).encode()
 
 
+def descriptive_parts(manifest: Manifest, manifest_sha256: str) -> list[Part]:
+    """The three files that describe a release, with the hashes that they must have."""
+    checksums = hashlib.sha256(checksums_of(manifest, manifest_sha256)).hexdigest()
+    return [
+        Part(MANIFEST_FILE, manifest_sha256, 0),
+        Part(CATALOG_FILE, manifest.catalog_sha256, 0),
+        Part(CHECKSUMS_FILE, checksums, 0),
+    ]
+
+
 def view_sql(table: Table, items: Iterable[Item], locate: Callable[[Part], str]) -> str:
     """A DuckDB view with the declared columns, over exactly the items' parts."""
     nulls = ", ".join(f'NULL::{_SQL_TYPES[c.type]} AS "{c.name}"' for c in table.columns)
@@ -89,10 +99,12 @@ def _resource(part: Part) -> dict[str, Any]:
     folder = part.path.split("/")[-2]
     resource = {
         "name": f"{folder}-{part.sha256[:16]}",
+        # Frictionless checks the size and hash of a Parquet file only if it is not called a table.
+        "type": "file",
         "path": part.path,
         "bytes": part.bytes,
         "hash": f"sha256:{part.sha256}",
     }
     if part.rows is None:
-        return resource | {"type": "file"}
+        return resource
     return resource | {"format": "parquet", "table": folder, "rows": part.rows}

@@ -50,7 +50,7 @@ def publish(name: str, store: StoreLike = None, description: str | None = None) 
 
 def install(store: Store, folder: Path, entry: Entry) -> None:
     """Verify an assembled release and move it into `releases/`. The move is the commit point."""
-    verify(open_folder(folder, entry), folder)
+    verify(open_folder(folder, entry))
     for path in [*folder.rglob("*"), folder]:
         if path.is_file() and path.stat().st_mode & 0o222:
             path.chmod(0o444)

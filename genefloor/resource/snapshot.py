@@ -12,8 +12,15 @@ import pyarrow.parquet as pq
 
 from genefloor.errors import InputError, NotFoundError, StoreError, examples
 from genefloor.formats.files import sha256_of
-from genefloor.resource.index import DRAFT, Retraction
-from genefloor.resource.manifest import Item, Manifest, Part, item_key
+from genefloor.resource.index import DRAFT, Entry, Retraction
+from genefloor.resource.manifest import (
+    MANIFEST_FILE,
+    Item,
+    Manifest,
+    Part,
+    decode_manifest,
+    item_key,
+)
 from genefloor.resource.schema import Table
 
 T = TypeVar("T")
@@ -112,17 +119,37 @@ class Snapshot:
         return self.cached(_read_all, table)
 
     def content(self, part: Part) -> bytes:
-        path = self.locate(part)
-        try:
-            content = path.read_bytes()
-        except OSError as error:
-            raise _unreadable(path, error) from None
-        check_hash(path, hashlib.sha256(content).hexdigest(), part.sha256)
-        return content
+        return _content(self.locate(part), part.sha256)
 
     def path(self, part: Part) -> Path:
         """Where to read a part that is too large to hold in memory."""
-        return checked(self.locate(part), part.sha256)
+        return _checked(self.locate(part), part.sha256)
+
+
+def snapshot_of(store: str, entry: Entry, locate: Callable[[Part], Path]) -> Snapshot:
+    """Open a published release through its manifest."""
+    path = locate(Part(MANIFEST_FILE, entry.sha256, 0))
+    manifest = decode_manifest(
+        _content(path, entry.sha256), f"{MANIFEST_FILE} of {entry.name} in {store}"
+    )
+    return Snapshot(
+        store=store,
+        name=entry.name,
+        sha256=entry.sha256,
+        manifest=manifest,
+        retracted=entry.retracted,
+        items={item.key: item for item in manifest.items},
+        locate=locate,
+    )
+
+
+def _content(path: Path, sha256: str) -> bytes:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    _check_hash(path, hashlib.sha256(content).hexdigest(), sha256)
+    return content
 
 
 def _read_all(snapshot: Snapshot, table: Table) -> pa.Table:
@@ -137,15 +164,15 @@ def stale_message(item: Item) -> str:
     )
 
 
-def checked(path: Path, sha256: str) -> Path:
+def _checked(path: Path, sha256: str) -> Path:
     try:
-        check_hash(path, sha256_of(path), sha256)
+        _check_hash(path, sha256_of(path), sha256)
     except OSError as error:
         raise _unreadable(path, error) from None
     return path
 
 
-def check_hash(where: object, found: str, expected: str) -> None:
+def _check_hash(where: object, found: str, expected: str) -> None:
     if found != expected:
         raise StoreError(
             f"{where} is damaged: its SHA-256 is {found}, not {expected}. "

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from genefloor.errors import InputError, StoreError
 from genefloor.formats.files import PathLike
+from genefloor.resource.manifest import MANIFEST_FILE
 
 StoreLike = PathLike | None
 
@@ -60,12 +61,22 @@ class Store:
         return self.root / "draft"
 
     @property
+    def builds(self) -> Path:
+        return self.root / "builds"
+
+    @property
+    def downloads(self) -> Path:
+        return self.root / "downloads"
+
+    @property
     def tmp(self) -> Path:
         return self.root / "tmp"
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A new folder on the store's own disk, removed afterwards. Write errors name the store."""
+        if (self.root / MANIFEST_FILE).exists():
+            raise InputError(f"{self.root} is one release, which never changes. Give a store.")
         # Not mkdtemp: its owner-only mode would follow a release to the web server.
         folder = self.tmp / uuid.uuid4().hex
         try:

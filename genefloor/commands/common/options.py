@@ -31,3 +31,12 @@ Sheet = Annotated[
     Path | None,
     Option("--sheet", metavar="FILE", help="A table with the columns library and path."),
 ]
+Jobs = Annotated[
+    int | None, Option("--jobs", "-j", metavar="N", help="Work in this many local processes.")
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+]
+ReleaseName = Annotated[
+    str | None, Argument(metavar="[NAME]", help="A release. Default: the latest.")
+]
