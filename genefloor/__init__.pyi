@@ -1,7 +1,9 @@
+from .api.recipes import build_recipe as build_recipe
 from .api.release import Release as Release
 from .api.release import list_releases as list_releases
 from .api.release import open_release as open_release
 from .api.release import publish as publish
+from .api.release import pull as pull
 from .builders.candidates import build_candidates as build_candidates
 from .builders.dataset import build_dataset as build_dataset
 from .builders.imported_reference import import_reference as import_reference
@@ -10,4 +12,7 @@ from .errors import GenefloorError as GenefloorError
 from .errors import InputError as InputError
 from .errors import NotFoundError as NotFoundError
 from .errors import StoreError as StoreError
+from .resource.cleaning import clean as clean
+from .resource.removing import remove as remove
+from .resource.retracting import retract as retract
 from .version import __version__ as __version__

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from itertools import islice
 
+# The exit status when some libraries or steps failed and the rest are done.
+SOME_FAILED = 3
+
 
 class GenefloorError(Exception):
     """Base of all of them."""

@@ -7,15 +7,22 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+from genefloor.errors import InputError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Each worker holds a task's data, and past this many the disk is the limit.
 MAX_THREADS = 8
+_EXECUTOR_AHEAD = 32
 
 
 def thread_count() -> int:
-    """The cores that this process may use, which under a job scheduler is not all of them."""
+    """GENEFLOOR_THREADS, else the cores that this process may use."""
+    if setting := os.environ.get("GENEFLOOR_THREADS"):
+        if not setting.isdecimal() or not int(setting):
+            raise InputError(f"GENEFLOOR_THREADS is {setting!r}. Set it to 1 or more.")
+        return int(setting)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_THREADS)
 
@@ -28,7 +35,9 @@ def ordered_map(
     Without an executor it uses threads, since the heavy work here releases the GIL.
     """
     if executor is not None:
-        yield from _in_order((executor.submit(function, task) for task in tasks), ahead=64)
+        yield from _in_order(
+            (executor.submit(function, task) for task in tasks), ahead=_EXECUTOR_AHEAD
+        )
         return
     with ThreadPoolExecutor(thread_count()) as threads:
         futures = (threads.submit(copy_context().run, function, task) for task in tasks)

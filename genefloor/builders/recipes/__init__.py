@@ -1,0 +1,1 @@
+"""Recipes: a TOML file that declares a draft, built step by step and only where it changed."""
