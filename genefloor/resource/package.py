@@ -107,4 +107,4 @@ def _resource(part: Part) -> dict[str, Any]:
     }
     if part.rows is None:
         return resource
-    return resource | {"format": "parquet", "table": folder, "rows": part.rows}
+    return resource | {"format": "parquet", "table": folder, "rowCount": part.rows}
