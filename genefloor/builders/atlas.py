@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -55,11 +56,22 @@ class Atlas:
 
 @contextmanager
 def load_atlas(
-    matrix: CellMatrix, columns: dict[str, str], block_values: int, scratch: Path
+    matrix: CellMatrix,
+    columns: dict[str, str],
+    block_values: int,
+    scratch: Path,
+    *,
+    min_cells: int = 2,
+    exclude_types: Sequence[str] = (),
 ) -> Iterator[Atlas]:
     """Make the first pass. `columns` gives the matrix's column for each role, `cell_type` first."""
     labels = {role: Grouping(*matrix.labels(column)) for role, column in columns.items()}
     _check_before_reading(matrix, labels, columns)
+    if unknown := sorted(set(exclude_types) - set(labels["cell_type"].names)):
+        raise InputError(
+            f"{matrix.source} has no cell type {examples(unknown)} to exclude. Choose from "
+            f"{examples(labels['cell_type'].names, 30)}."
+        )
 
     def checked(block: CountBlock) -> tuple[CountBlock, Integers]:
         block = as_counts(block, matrix)
@@ -71,7 +83,13 @@ def load_atlas(
         for block, block_totals in progress(blocks, "Reading the matrix"):
             totals[block.cells] = block_totals
             spill.append(block)
-        is_usable = _usable_cells(matrix, labels, columns, totals)
+        types = labels["cell_type"].among(_labelled_cells(labels, columns, totals))
+        is_usable = _usable_cells(types, min_cells, exclude_types)
+        if not is_usable.any():
+            raise InputError(
+                f"{matrix.source} has no cell type left with {min_cells} usable cells in "
+                f"{columns['cell_type']!r}. Check that this column holds the cell types."
+            )
         yield Atlas(
             gene_ids=matrix.gene_ids,
             symbols=matrix.symbols,
@@ -94,7 +112,7 @@ def _check_before_reading(
         )
     if len(matrix.gene_ids) < FEW_GENES:
         note(f"{matrix.source} has only {len(matrix.gene_ids):,} genes; totals are over those.")
-    n_groups = np.unique([grouping.codes for grouping in labels.values()], axis=1).shape[1]
+    n_groups = len(reduce(Grouping.crossed, labels.values()).names)
     if n_groups > MAX_GROUPS:
         sizes = ", ".join(f"{columns[role]}: {len(labels[role].names):,}" for role in labels)
         raise InputError(
@@ -103,27 +121,31 @@ def _check_before_reading(
         )
 
 
-def _usable_cells(
-    matrix: CellMatrix, labels: dict[str, Grouping], columns: dict[str, str], totals: Integers
-) -> Mask:
+def _labelled_cells(labels: dict[str, Grouping], columns: dict[str, str], totals: Integers) -> Mask:
     is_usable = np.ones(len(totals), bool)
     reasons = {f"no label in {columns[role]}": labels[role].codes < 0 for role in labels}
     for reason, is_dropped in (reasons | {"no counts": totals == 0}).items():
         if n_dropped := np.count_nonzero(is_usable & is_dropped):
             warn(f"Dropped {n_dropped:,} cells with {reason}.")
         is_usable &= ~is_dropped
-    types = labels["cell_type"].among(is_usable)
+    return is_usable
+
+
+def _usable_cells(types: Grouping, min_cells: int, exclude_types: Sequence[str]) -> Mask:
     names, sizes = np.array(types.names, object), types.sizes
-    if not (sizes > 1).any():
-        raise InputError(
-            f"{matrix.source} has no cell type with two usable cells in {columns['cell_type']!r}. "
-            "Check that this column holds the cell types."
+    is_kept = np.array([name not in exclude_types for name in types.names], bool)
+    if not is_kept.all():
+        note(f"Excluded {sizes[~is_kept].sum():,} cells of {examples(names[~is_kept], 20)}.")
+    if (is_tiny := is_kept & (sizes < min_cells)).any():
+        size = "one cell" if min_cells == 2 else f"under {min_cells} cells"
+        warn(
+            f"Excluded the types of {size} ({sizes[is_tiny].sum():,} in all): "
+            f"{examples(names[is_tiny], 20)}."
         )
-    if (sizes == 1).any():
-        warn(f"Excluded the types of one cell: {examples(names[sizes == 1], 20)}.")
-    if (is_small := (sizes > 1) & (sizes < SMALL_TYPE)).any():
+    is_kept &= ~is_tiny
+    if (is_small := is_kept & (sizes < SMALL_TYPE)).any():
         warn(
             f"Types of under {SMALL_TYPE} cells weigh as much as the others: "
             f"{examples(names[is_small], 20)}."
         )
-    return is_usable & (sizes[types.codes] > 1)
+    return np.append(is_kept, False)[types.codes]

@@ -34,3 +34,10 @@ class Grouping:
         kept = np.unique(pairs[pairs >= 0])
         names = [f"{self.names[pair // width]} / {other.names[pair % width]}" for pair in kept]
         return Grouping(np.where(pairs >= 0, np.searchsorted(kept, pairs), -1), names)
+
+    def split_by(self, other: "Grouping", pool_up_to: int) -> "Grouping":
+        """Like `crossed`, but a group of at most `pool_up_to` cells stays whole."""
+        is_pooled = (self.sizes <= pool_up_to)[self.codes]
+        pooled, split = self.among(is_pooled), self.among(~is_pooled).crossed(other)
+        codes = np.where(pooled.codes >= 0, len(split.names) + pooled.codes, split.codes)
+        return Grouping(codes, [*split.names, *pooled.names])

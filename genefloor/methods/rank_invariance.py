@@ -1,31 +1,37 @@
-"""Total RNA expression genes: the filters and the statistic of Huuki-Myers et al. (2023).
-
-Ranks are ascending and ties share their mean position. They are kept doubled, which makes them
-whole numbers and every sum of them exact.
-"""
+"""The rank invariance of Huuki-Myers et al. (2023), on the doubled ranks of `methods.ranks`."""
 
 import numpy as np
 
-from genefloor.arrays import Floats, Integers, Mask
+from genefloor.arrays import Floats, Integers
 from genefloor.methods.cell_sums import SMALL_COUNTS, kernel
+from genefloor.methods.ranks import doubled_ranks
 
 
-def top_half(mean_logcounts: Floats) -> Mask:
-    """The genes strictly above the median of all genes, silent ones included."""
-    return mean_logcounts > np.median(mean_logcounts)
-
-
-def proportion_zero(nonzero: Integers, n_cells: Integers) -> Floats:
-    """The share of each group's cells (rows) without each gene (columns).
-
-    Zeros are counted and then divided: 1 - nonzero / n can land on the other side of a cutoff.
-    """
-    return (n_cells[:, None] - nonzero) / n_cells[:, None]
-
-
-def doubled_ranks(values: Floats | Integers) -> Integers:
-    ordered = np.sort(values)
-    return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") + 1
+@kernel
+def rank_counts(values: Integers, ranks: Integers) -> None:
+    """Write the doubled ranks of one cell's counts. A tally ranks the small ones without a sort."""
+    # Neighbouring counts are often equal, and four tallies spare each from waiting for the last.
+    tallies = np.zeros((4, SMALL_COUNTS + 1), np.int32)
+    for position in range(len(values)):
+        tallies[position & 3, np.uint32(min(values[position], SMALL_COUNTS))] += 1
+    small_ranks = np.zeros(SMALL_COUNTS + 1, np.int32)
+    below = np.int64(0)
+    for value in range(SMALL_COUNTS):
+        tally = tallies[0, value] + tallies[1, value] + tallies[2, value] + tallies[3, value]
+        small_ranks[value] = 2 * below + tally + 1
+        below += np.int64(tally)
+    large, n_large = np.empty(len(values) - below, np.int32), 0
+    for position in range(len(values)):
+        ranks[position] = small_ranks[np.uint32(min(values[position], SMALL_COUNTS))]
+        if values[position] >= SMALL_COUNTS:
+            large[n_large] = position
+            n_large += 1
+    if n_large:
+        ordered = np.sort(values[large])
+        for position in large:
+            first = np.searchsorted(ordered, values[position], side="left")
+            after = np.searchsorted(ordered, values[position], side="right")
+            ranks[position] = 2 * below + first + after + 1
 
 
 @kernel
@@ -34,58 +40,41 @@ def add_rank_deviations(
     genes: Integers,
     counts: Integers,
     groups: Integers,
-    columns: Integers,
+    slots: Integers,
     type_ranks: Integers,
     sums: Integers,
+    count_sums: Integers,
 ) -> None:
     """Add |rank in the cell - rank in its type|, doubled, to `sums[group, column]`.
 
     Args:
-        columns: Each gene's column among the ranked genes, or -1.
+        slots: Each gene's column among the ranked genes; for the others, one past the last.
         type_ranks: For each group, the doubled ranks of the ranked genes' mean logcounts.
+        count_sums: Receives the ranked genes' counts.
     """
     n_ranked = type_ranks.shape[1]
-    values = np.zeros(n_ranked + 1, np.int32)  # Genes that are not ranked land in the last slot.
-    tally = np.empty(SMALL_COUNTS, np.int64)
-    small_ranks = np.empty(SMALL_COUNTS, np.int64)
-    large = np.empty(n_ranked, np.int32)
-    slots = np.where(columns < 0, n_ranked, columns).astype(np.uint32)
+    values, ranks = np.zeros(n_ranked + 1, np.int32), np.empty(n_ranked, np.int32)
     for cell, group in enumerate(groups):
         if group < 0:
             continue
         values[:] = 0
         for entry in range(np.uint32(indptr[cell]), np.uint32(indptr[cell + 1])):
             values[slots[np.uint32(genes[entry])]] = counts[entry]
-        tally[:] = 0
-        n_large = 0
-        for value in values[:n_ranked]:
-            if value < SMALL_COUNTS:
-                tally[value] += 1
-            else:
-                large[n_large] = value
-                n_large += 1
-        below = 0
-        for value in range(SMALL_COUNTS):
-            small_ranks[value] = 2 * below + tally[value] + 1
-            below += tally[value]
-        ordered = large[:n_large]
-        ordered.sort()
+        rank_counts(values[:n_ranked], ranks)
+        own_sums, own_ranks = sums[group], type_ranks[group]
         for column in range(n_ranked):
-            value = values[column]
-            if value < SMALL_COUNTS:
-                rank = small_ranks[value]
-            else:
-                first = np.searchsorted(ordered, value, side="left")
-                rank = 2 * below + first + np.searchsorted(ordered, value, side="right") + 1
-            sums[group, column] += abs(rank - type_ranks[group, column])
+            own_sums[column] += abs(ranks[column] - own_ranks[column])
+            count_sums[column] += values[column]
+
+
+def slots_of(chosen: Integers, n_genes: int) -> Integers:
+    """Each gene's place among the chosen ones; for the others, one past the last."""
+    slots = np.full(n_genes, len(chosen), np.uint32)
+    slots[chosen] = np.arange(len(chosen))
+    return slots
 
 
 def rank_invariance(deviations: Integers) -> Floats:
     """From summed deviations (types by genes) to the statistic. The best of M genes scores M."""
     summed = np.sum([doubled_ranks(row) for row in deviations], axis=0)
     return deviations.shape[1] + 1 - doubled_ranks(summed) / 2
-
-
-def best_first(scores: Floats) -> Integers:
-    """Ranks where 1 is the highest score; tied scores share the better rank."""
-    return np.searchsorted(np.sort(-scores), -scores, "left") + 1

@@ -24,7 +24,7 @@ def list_datasets(snapshot: Snapshot) -> pa.Table:
 
 def list_tissues(snapshot: Snapshot) -> pa.Table:
     """The tissues that have a data set."""
-    counted = snapshot.read_all(DATASETS).group_by(["tissue", "species"])
+    counted = snapshot.read_all(DATASETS).group_by(["tissue", "tissue_id", "species"])
     tissues = counted.aggregate([("dataset", "count")])
     tissues = tissues.rename_columns({"dataset_count": "n_datasets"})
     return tissues.sort_by([("tissue", "ascending"), ("species", "ascending")])
