@@ -15,11 +15,11 @@ def rank_counts(values: Integers, ranks: Integers) -> None:
     for position in range(len(values)):
         tallies[position & 3, np.uint32(min(values[position], SMALL_COUNTS))] += 1
     small_ranks = np.zeros(SMALL_COUNTS + 1, np.int32)
-    below = np.int64(0)
+    below = 0
     for value in range(SMALL_COUNTS):
         tally = tallies[0, value] + tallies[1, value] + tallies[2, value] + tallies[3, value]
         small_ranks[value] = 2 * below + tally + 1
-        below += np.int64(tally)
+        below += int(tally)
     large, n_large = np.empty(len(values) - below, np.int32), 0
     for position in range(len(values)):
         ranks[position] = small_ranks[np.uint32(min(values[position], SMALL_COUNTS))]

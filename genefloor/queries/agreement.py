@@ -41,19 +41,9 @@ class _Genes:
         return rows
 
     def add(self, ranked: pa.Table) -> None:
-        rows = self.among(ranked)
-        new = ranked.take(np.setdiff1d(np.arange(len(ranked)), rows))
-        # A gene first seen under one name gains the other from a data set that has both.
-        theirs = ranked.take(pa.array(rows, mask=rows < 0))
-        gains = pc.and_(_has_one_name(self.ids, self.symbols), pa.array(rows >= 0))
-        ids = pc.if_else(gains, theirs["gene_id"], self.ids)
-        symbols = pc.if_else(gains, theirs["symbol"], self.symbols)
-        self.ids = pa.chunked_array([*ids.chunks, *new["gene_id"].chunks]).combine_chunks()
-        self.symbols = pa.chunked_array([*symbols.chunks, *new["symbol"].chunks]).combine_chunks()
-
-
-def _has_one_name(ids: pa.Array, symbols: pa.Array) -> pa.Array:
-    return pc.equal(ids, symbols).fill_null(True)
+        new = ranked.take(np.setdiff1d(np.arange(len(ranked)), self.among(ranked)))
+        self.ids = pa.concat_arrays([self.ids, *new["gene_id"].chunks])
+        self.symbols = pa.concat_arrays([self.symbols, *new["symbol"].chunks])
 
 
 def _are_versioned(*ids: pa.Array) -> bool:
@@ -67,7 +57,8 @@ def consensus(snapshot: Snapshot, datasets: tuple[str, ...], tissue: str) -> pa.
     """
     tables = [rankings(snapshot, dataset, WHOLE)[WHOLE] for dataset in datasets]
     genes = _Genes()
-    for ranked in tables:
+    # Data sets with both ids and symbols go first: they link those that have only one of the two.
+    for ranked in sorted(tables, key=lambda rows: rows["gene_id"][0] == rows["symbol"][0]):
         genes.add(ranked.select(["gene_id", "symbol"]))
     sums, n_ranking, n_measuring = np.zeros((3, len(genes.ids)))
     flags: dict[int, set[str]] = {}

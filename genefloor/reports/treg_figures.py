@@ -193,7 +193,7 @@ def _sampled(snapshot: Snapshot, dataset: str, names: Sequence[str]) -> list[Gen
     shown = _shown(snapshot, dataset, names)
     if missing := [gene["label"] for gene in shown if gene["gene_id"] not in ids]:
         raise NotFoundError(
-            f"{dataset} keeps cells only for ranked and housekeeping genes, not {examples(missing)}."
+            f"{dataset} samples only ranked and housekeeping genes, not {examples(missing)}."
         )
     return [gene | {"position": ids.index(gene["gene_id"])} for gene in shown]
 
