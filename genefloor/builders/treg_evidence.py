@@ -12,7 +12,12 @@ from genefloor.formats.cells import CountBlock
 from genefloor.methods.cell_sample import choose_cells, copy_cells
 from genefloor.methods.rank_invariance import slots_of
 from genefloor.methods.ranks import best_first, doubled_ranks
-from genefloor.methods.stability import final_ranks, resampled_weights, reweighted_ranks
+from genefloor.methods.stability import (
+    final_ranks,
+    resampled_weights,
+    reweighted_ranks,
+    weighted_log_sums,
+)
 from genefloor.parallel import ordered_map
 from genefloor.resource.building import StagedItem
 from genefloor.resource.tables import datasets as tables
@@ -55,9 +60,10 @@ class Evidence:
 
     def add_tables(self, staged: StagedItem) -> dict[str, Any]:
         """Store the sample and its summaries. Returns more columns for the ranked genes."""
-        self._add_sample(staged)
         sampled = [code for code, rows in enumerate(self._by_type) if rows.stop > rows.start]
         staged.add_table(tables.TREG_TYPES, pa.concat_tables(ordered_map(self._summary, sampled)))
+        del self._ranks
+        self._add_sample(staged)
         return self._add_stability(staged)
 
     def _add_sample(self, staged: StagedItem) -> None:
@@ -72,23 +78,25 @@ class Evidence:
         genes["position"] = np.arange(len(self.genes))
         genes["is_housekeeping"] = self._is_housekeeping[self.genes]
         staged.add_table(tables.SAMPLE_GENES, genes)
-        narrow = self.counts.astype(np.min_scalar_type(self.counts.max()))
+        narrow = np.ascontiguousarray(self.counts.T, np.min_scalar_type(self.counts.max()))
         with staged.add_file(tables.SAMPLE_COUNTS, ".npy.gz") as stream:
-            np.save(stream, np.ascontiguousarray(narrow.T))
+            np.save(stream, narrow)
 
     def _summary(self, code: int) -> pa.Table:
         rows = self._by_type[code]
         counts, logs = self.counts[rows], np.log2(self.atlas.totals[self.cells[rows]])
         logs -= logs.mean()
-        slopes = logs @ np.log2(1 + counts) / (logs @ logs if logs @ logs > 1e-12 else np.nan)
-        ordered = np.sort(self._ranks[rows].T.copy())
+        spread = logs @ logs if logs @ logs > 1e-12 else np.nan
+        slopes = weighted_log_sums(logs, counts, np.ones(len(logs))) / spread
+        ordered = self._ranks[rows]
+        ordered.sort(axis=0)
         return pa.table(
             {
                 "gene_id": self.ranking.genes["gene_id"].take(self.genes),
                 "cell_type": pa.repeat(self.atlas.cell_types.names[code], len(self.genes)),
                 "mean_count": counts.mean(axis=0),
                 "total_rna_slope": pa.array(slopes, from_pandas=True),
-                **{f"rank_p{p:02}": ordered[:, len(counts) * p // 100] / 2 for p in _PERCENTILES},
+                **{f"rank_p{p:02}": ordered[len(counts) * p // 100] / 2 for p in _PERCENTILES},
             }
         )
 

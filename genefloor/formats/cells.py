@@ -106,8 +106,11 @@ def as_counts(block: CountBlock, matrix: CellMatrix) -> CountBlock:
     n_genes = len(matrix.gene_ids)
     if block.genes.size and not 0 <= block.genes.min() <= block.genes.max() < n_genes:
         raise InputError(f"{matrix.source} is corrupt: it refers to genes that it does not list.")
-    if (is_bad := are_not_counts(block.counts)).any():
-        entry = int(is_bad.argmax())
+    # Whole numbers can be judged by their extremes, which is several times faster.
+    is_whole = block.counts.dtype.kind in "iu" and block.counts.size
+    judged = np.array([block.counts.min(), block.counts.max()]) if is_whole else block.counts
+    if are_not_counts(judged).any():
+        entry = int(are_not_counts(block.counts).argmax())
         cell = block.first_cell + int(np.searchsorted(block.indptr, entry, side="right")) - 1
         raise InputError(
             f"{matrix.source}: cell {matrix.cells.index[cell]!r} has {block.counts[entry]:.4g} for "

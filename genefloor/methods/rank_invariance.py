@@ -19,7 +19,7 @@ def rank_counts(values: Integers, ranks: Integers) -> None:
     for value in range(SMALL_COUNTS):
         tally = tallies[0, value] + tallies[1, value] + tallies[2, value] + tallies[3, value]
         small_ranks[value] = 2 * below + tally + 1
-        below += int(tally)
+        below += tally
     large, n_large = np.empty(len(values) - below, np.int32), 0
     for position in range(len(values)):
         ranks[position] = small_ranks[np.uint32(min(values[position], SMALL_COUNTS))]
@@ -28,10 +28,10 @@ def rank_counts(values: Integers, ranks: Integers) -> None:
             n_large += 1
     if n_large:
         ordered = np.sort(values[large])
-        for position in large:
-            first = np.searchsorted(ordered, values[position], side="left")
-            after = np.searchsorted(ordered, values[position], side="right")
-            ranks[position] = 2 * below + first + after + 1
+        for place in large:
+            first = np.searchsorted(ordered, values[place], side="left")
+            after = np.searchsorted(ordered, values[place], side="right")
+            ranks[place] = 2 * below + first + after + 1
 
 
 @kernel

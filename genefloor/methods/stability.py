@@ -6,6 +6,8 @@ it is scaled by sqrt(m / n), since the mean of n cells varies that much less. Wi
 exactly the ranking of the reweighted cells.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from genefloor.arrays import Floats, Integers
@@ -13,11 +15,22 @@ from genefloor.methods.cell_sums import kernel
 from genefloor.methods.rank_invariance import rank_counts
 from genefloor.methods.ranks import best_first, doubled_ranks
 
+_CELLS_AT_ONCE = 256
+
 
 def resampled_weights(n_cells: int, n_resamples: int, rng: np.random.Generator) -> Integers:
     """How often each cell (columns) is drawn in each resample (rows)."""
     draws = rng.integers(n_cells, size=(n_resamples, n_cells))
     return np.array([np.bincount(row, minlength=n_cells) for row in draws])
+
+
+def weighted_log_sums(weights: Floats, counts: Integers, size_factors: Floats) -> Floats:
+    """`weights @ log2(1 + counts / size_factors)`, without holding all the logs at once."""
+    parts = (
+        slice(start, start + _CELLS_AT_ONCE) for start in range(0, len(counts), _CELLS_AT_ONCE)
+    )
+    products = (weights[..., p] @ np.log2(1 + counts[p] / size_factors[p, None]) for p in parts)
+    return reduce(np.add, products)
 
 
 @kernel
@@ -49,7 +62,7 @@ def reweighted_ranks(
         deviations: Summed over all the type's cells.
     """
     weights = np.vstack([np.ones(len(counts), np.int32), weights]).astype(np.int32)
-    log_sums = weights @ np.log2(1 + counts / size_factors[:, None])
+    log_sums = weighted_log_sums(weights.astype(float), counts, size_factors)
     type_ranks = np.array([doubled_ranks(row) for row in log_sums], np.int32)
     plain, *changed = _weighted_deviations(counts, weights, type_ranks)
     ranks = np.zeros((len(changed), len(deviations)), np.int64)
