@@ -1,6 +1,5 @@
 """Genome and annotation to candidate intergenic regions."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from genefloor.builders.species import Transcriptome, add_species_tables
+from genefloor.builders.species import Transcriptome, add_species_tables, existing_files
 from genefloor.errors import InputError, examples
 from genefloor.formats.annotation import Locus, read_annotation
 from genefloor.formats.fasta import bases_between, read_fasta, write_record
@@ -20,6 +19,7 @@ from genefloor.methods.regions import (
     RegionRules,
     base_shares,
     centred_regions,
+    flanking_regions,
     gaps_between,
     pieces_between_n_runs,
 )
@@ -30,7 +30,7 @@ from genefloor.resource.store import StoreLike
 from genefloor.resource.tables.species import CANDIDATE_FILTERS
 
 METHOD_VERSION = 1
-REGION_RULES = ("centred",)
+REGION_RULES = ("centred", "flanking")
 
 # Patches and alternate haplotypes repeat the primary assembly, as Ensembl and UCSC name them.
 _NOT_PRIMARY = re.compile(r"(?i:patch)|^(CHR_)?HSCHR|^CHR_(HG|MG|MM)|_(alt|fix|hap\d+)$")
@@ -52,8 +52,7 @@ def build_candidates(
     if regions not in REGION_RULES:
         raise InputError(f"There are no {regions!r} regions. Use {' or '.join(REGION_RULES)}.")
     genome, annotation = existing(genome), existing(annotation)
-    given = [transcripts] if isinstance(transcripts, str | os.PathLike) else transcripts
-    transcript_files = [existing(path) for path in given]
+    transcript_files = existing_files(transcripts)
     rules = RegionRules()
     with building(store) as build:
         parameters = {"regions": regions, **asdict(rules)}
@@ -63,7 +62,7 @@ def build_candidates(
         for path in transcript_files:
             staged.add_source("transcripts", path)
 
-        loci = _primary_loci(annotation)
+        loci = primary_loci(annotation)
         transcriptome = Transcriptome(loci)
         with (
             staged.add_file("transcripts", ".fa.gz") as transcript_stream,
@@ -71,7 +70,7 @@ def build_candidates(
         ):
             if transcript_files:
                 transcriptome.copy(transcript_files, transcript_stream)
-            found = _Candidates(rules, region_stream)
+            found = _Candidates(regions, rules, region_stream)
             for name, sequence, its_loci in _annotated_sequences(genome, loci):
                 found.add_sequence(name, sequence, its_loci)
                 if not transcript_files:
@@ -84,7 +83,7 @@ def build_candidates(
     return build.items[0]
 
 
-def _primary_loci(annotation: Path) -> list[Locus]:
+def primary_loci(annotation: Path) -> list[Locus]:
     loci = read_annotation(annotation)
     if skipped := set(filter(_NOT_PRIMARY.search, {locus.sequence for locus in loci})):
         note(f"Left out {len(skipped):,} patches and haplotypes ({examples(sorted(skipped))}).")
@@ -125,35 +124,52 @@ def _annotated_sequences(genome: Path, loci: list[Locus]) -> Iterator[tuple[str,
         warn(f"{message}. The {n_lost:,} genes on the others give no regions.")
 
 
+def _flank_names(loci: list[Locus], starts: list[int], edges: list[int]) -> dict[int, str]:
+    """BgeeCall's name for the flank at each start: its side, and the first gene with that edge."""
+    gene_at = {edge: locus for locus in reversed(loci) for edge in locus.span}
+    names = {}
+    for start, edge in zip(starts, edges, strict=True):
+        is_upstream = (start < edge) == (gene_at[edge].strand == "+")
+        names[start] = f"{'upstream' if is_upstream else 'downstream'}_{gene_at[edge].gene_id}"
+    return names
+
+
 class _Candidates:
     """The regions found so far, and how many were left after each filter."""
 
-    def __init__(self, rules: RegionRules, stream: BinaryIO) -> None:
-        self.rules, self.stream = rules, stream
+    def __init__(self, rule: str, rules: RegionRules, stream: BinaryIO) -> None:
+        self.rule, self.rules, self.stream = rule, rules, stream
+        self.names: set[str] = set()
         self.columns: dict[str, list[Any]] = defaultdict(list)
         self.left_after: Counter[str] = Counter()
 
     def add_sequence(self, name: str, sequence: str, loci: list[Locus]) -> None:
         gaps = gaps_between(np.array([locus.span for locus in loci]))
         usable = gaps if len(loci) > 1 else gaps[:0]
-        spans = centred_regions(usable, self.rules)
+        if self.rule == "flanking":
+            spans, edges = flanking_regions(usable, self.rules)
+            labels = _flank_names(loci, spans[:, 0].tolist(), edges.tolist())
+        else:
+            spans, labels = centred_regions(usable, self.rules), {}
         n_before = len(self.columns["region_id"])
         for start, end in spans.tolist():
             bases = bases_between(sequence, start, end)
             for piece in pieces_between_n_runs(bases, self.rules):
-                self._add_region(name, start + piece.start, bases[piece])
+                self._add_region(name, start + piece.start, bases[piece], labels.get(start))
         self.left_after.update(
             {
                 "gaps between genes": len(gaps),
                 "on sequences with two genes or more": len(usable),
-                "wide enough for the margins": len(spans),
+                "regions that fit within the margins": len(spans),
                 "after cutting out runs of N": len(self.columns["region_id"]) - n_before,
             }
         )
 
-    def _add_region(self, sequence: str, start: int, bases: bytes) -> None:
+    def _add_region(self, sequence: str, start: int, bases: bytes, label: str | None) -> None:
         end = start + len(bases) - 1
-        name = region_id(sequence, start, end)
+        # A gene on several sequences would give its name to several flanks.
+        name = label if label and label not in self.names else region_id(sequence, start, end)
+        self.names.add(name)
         write_record(self.stream, name, bases)
         gc, n_fraction = base_shares(bases)
         row = {"region_id": name, "sequence": sequence, "start": start, "end": end}

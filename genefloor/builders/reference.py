@@ -1,36 +1,37 @@
 """Libraries to a reference: the candidate regions that are quiet enough to be background."""
 
-import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from genefloor.arrays import Floats
-from genefloor.errors import InputError, raise_all
-from genefloor.formats.abundances import read_abundances
+from genefloor.arrays import Floats, Mask
+from genefloor.builders.curation import Choice, Curator, described
+from genefloor.errors import InputError, examples, raise_all
 from genefloor.formats.files import PathLike
 from genefloor.formats.libraries import Library, LibraryPaths, find_libraries
-from genefloor.methods.mixture import Mixture, fit_mixture
-from genefloor.methods.overlap import last_quiet_component
+from genefloor.methods.calling import Test, judge
+from genefloor.methods.counts import fit_count_null
+from genefloor.methods.merging import simes
+from genefloor.methods.mixture import Mixture
 from genefloor.methods.pooling import Pool, log2_tpm
 from genefloor.methods.pvalue import MIN_REGIONS_WITH_READS
-from genefloor.notes import note, progress
+from genefloor.methods.thresholds import TRANSCRIBED_P
+from genefloor.notes import note, progress, warn
 from genefloor.parallel import ordered_map
-from genefloor.queries.targets import Aligned, Targets
-from genefloor.resource.building import building
+from genefloor.queries.targets import Targets
+from genefloor.resource.building import StagedItem, building
 from genefloor.resource.manifest import Item
 from genefloor.resource.store import StoreLike
-from genefloor.resource.tables.species import (
-    CANDIDATES,
-    CURATION,
-    MIXTURE_COMPONENTS,
-    POOLED_GENES,
-    REGIONS,
-)
+from genefloor.resource.tables import species as tables
 
 METHOD_VERSION = 1
-CURATIONS = ("mixture",)
 
 
 def build_reference(
@@ -42,147 +43,209 @@ def build_reference(
     component: int | None = None,
     mitt: float | None = None,
     reason: str | None = None,
+    stability: bool = False,
+    executor: Executor | None = None,
     store: StoreLike = None,
 ) -> Item:
     """Choose a species' reference regions from libraries quantified against its candidates.
 
-    The reference is every candidate whose pooled TPM is at most the MITT, those without reads
-    included. The overlap rule sets the MITT, unless `component` or `mitt` (in log2 TPM) does;
-    either needs a `reason`.
+    Args:
+        curation: mixture, crossover, or counts, which also tests each region in each library.
+        component: Overrides the mixture's threshold, as does `mitt` (log2 TPM), with a `reason`.
+        stability: Repeat the curation without each library, and each `tissue` of the sheet.
     """
-    _check_choice(curation, component, mitt, reason)
-    found = find_libraries(libraries, sheet)
+    curator, found = Curator(curation, component, mitt, reason), find_libraries(libraries, sheet)
+    if stability and len(found) < 2:
+        raise InputError("Leaving a library out needs two or more. Add one, or drop --stability.")
     with building(store) as build:
         candidates = build.draft.require("candidates", species)
-        parameters = {"curation": curation, "component": component, "mitt": mitt, "reason": reason}
         staged = build.new_item(
             "reference",
             candidates.name,
-            parameters,
+            asdict(curator),
             method_version=METHOD_VERSION,
             built_on=candidates,
         )
         for library in found:
             staged.add_source("library", library.path, name=library.name)
         targets = Targets(build.draft, species, "candidates")
-        pool = _pooled(targets, found)
-        tpm = pool.tpm()
-        region_logs, gene_logs = log2_tpm(tpm[targets.regions]), log2_tpm(targets.by_gene(tpm))
-        has_reads = ~np.isnan(region_logs)
-        mixture = _fitted(region_logs[has_reads], len(region_logs))
-        maxima = mixture.maxima(region_logs[has_reads])
-        choice = _choose(maxima, gene_logs[targets.is_coding], component, mitt)
-        is_reference = ~(region_logs > choice["mitt_log2"])
-        _check_enough(int((is_reference & has_reads).sum()), choice["mitt_log2"], maxima)
-
-        components = np.full(len(region_logs), np.nan)
-        components[has_reads] = mixture.assigned + 1
-        rows = build.draft.read(CANDIDATES, candidates)
+        pool = _pooled(targets, progress(found, "Pooling", len(found)), executor)
+        region_logs, gene_logs = _logs(targets, pool)
+        choice = curator.choose(region_logs, gene_logs[targets.is_coding])
+        is_reference, p_values = choice.is_quiet, None
         fates = {"counts": pool.counts[targets.regions], "log2_tpm": region_logs}
-        fates |= {"component": components, "is_reference": is_reference}
-        staged.add_table(REGIONS, dict(zip(rows.column_names, rows.columns, strict=True)) | fates)
+        if curation == "counts":
+            p_values = _tested(targets, choice.is_quiet, found, executor)
+            fates["p_value"] = simes(p_values)
+            is_reference = fates["p_value"] > TRANSCRIBED_P
+        if (
+            n_with_reads := np.count_nonzero(fates["counts"][is_reference])
+        ) < MIN_REGIONS_WITH_READS:
+            raise InputError(
+                f"The {curation} curation keeps {n_with_reads} regions with reads, and calls need "
+                f"{MIN_REGIONS_WITH_READS}. Add libraries, or use --curation mixture."
+            )
+        if choice.mixture:
+            fates["component"] = _add_mixture(staged, choice.mixture, region_logs)
+        rows = build.draft.read(tables.CANDIDATES, candidates)
+        columns = dict(zip(rows.column_names, rows.columns, strict=True))
+        staged.add_table(tables.REGIONS, columns | fates | {"is_reference": is_reference})
         genes = {"gene_id": targets.genes["gene_id"], "counts": targets.by_gene(pool.counts)}
-        staged.add_table(POOLED_GENES, genes | {"log2_tpm": gene_logs})
-        staged.add_table(MIXTURE_COMPONENTS, _component_columns(mixture, maxima))
-        staged.add_row(
-            CURATION,
-            curation=curation,
-            reason=reason,
-            model=mixture.model,
-            n_components=len(maxima),
-            n_libraries=len(found),
-            n_reference=is_reference.sum(),
-            **choice,
+        staged.add_table(tables.POOLED_GENES, genes | {"log2_tpm": gene_logs})
+        sizes = {"n_libraries": len(found), "n_reference": is_reference.sum()}
+        staged.add_row(tables.CURATION, curation=curation, reason=reason, **sizes, **choice.row)
+        effects = ordered_map(partial(_effect, targets, is_reference), found, executor)
+        staged.add_table(
+            tables.CURATION_EFFECTS,
+            pa.Table.from_pylist(list(progress(effects, "Comparing", len(found)))),
         )
-        note(
-            f"{candidates.name}: {is_reference.sum():,} of {len(is_reference):,} candidates are "
-            f"the reference, with a MITT of {choice['mitt_log2']:.3f} log2 TPM (model "
-            f"{mixture.model}, {_described(maxima)})."
-            + (" With one component every candidate is kept." * (len(maxima) == 1 and mitt is None))
-        )
+        note(f"{candidates.name}: {_outcome(choice, is_reference, region_logs)}")
+        if stability:
+            _add_stability(
+                staged, _Omissions(targets, curator, pool, found, p_values, is_reference)
+            )
     return build.items[0]
 
 
-def _check_choice(
-    curation: str, component: int | None, mitt: float | None, reason: str | None
-) -> None:
-    if curation not in CURATIONS:
-        raise InputError(f"There is no curation {curation!r}. Use {', '.join(CURATIONS)}.")
-    if component is not None and mitt is not None:
-        raise InputError("Give --component or --mitt, not both.")
-    if mitt is not None and not math.isfinite(mitt):
-        raise InputError(f"--mitt is {mitt}. Give a log2 TPM, such as -1.5.")
-    if (component is not None or mitt is not None) and not (reason or "").strip():
-        raise InputError("A manual choice is stored with its reason. Add --reason TEXT.")
+def _read(targets: Targets, library: Library) -> tuple[Floats, Floats] | str:
+    try:
+        aligned = targets.read(library)
+    except InputError as error:
+        return f"library {library.name}: {error}"
+    return aligned.counts, aligned.effective_length
 
 
-def _pooled(targets: Targets, libraries: Sequence[Library]) -> Pool:
-    def read(library: Library) -> Aligned | str:
-        try:
-            return targets.align(read_abundances(library.path))
-        except InputError as error:
-            return f"library {library.name}: {error}"
-
+def _pooled(
+    targets: Targets, libraries: Iterable[Library], executor: Executor | None = None
+) -> Pool:
     pool, problems = Pool(len(targets.ids)), []
-    for result in progress(ordered_map(read, libraries), "Pooling", len(libraries)):
+    for result in ordered_map(partial(_read, targets), libraries, executor):
         if isinstance(result, str):
             problems.append(result)
         else:
-            pool.add(result.counts, result.effective_length)
+            pool.add(*result)
     raise_all(problems, f"Pooling for {targets.species}")
     return pool
 
 
-def _fitted(logs: Floats, n_candidates: int) -> Mixture:
-    if logs.size < MIN_REGIONS_WITH_READS or np.ptp(logs) < 1e-9:
-        raise InputError(
-            f"{logs.size} of {n_candidates:,} candidates have reads in the pooled libraries; "
-            f"{MIN_REGIONS_WITH_READS} that differ in TPM are needed. Add more or deeper libraries."
-        )
-    return fit_mixture(logs)
+def _logs(targets: Targets, pool: Pool) -> tuple[Floats, Floats]:
+    tpm = pool.tpm()
+    return log2_tpm(tpm[targets.regions]), log2_tpm(targets.by_gene(tpm))
 
 
-def _choose(
-    maxima: Floats, coding_logs: Floats, component: int | None, mitt: float | None
-) -> dict[str, Any]:
-    if mitt is not None:
-        return {"chosen_by": "mitt", "mitt_log2": mitt}
-    coding_logs = coding_logs[~np.isnan(coding_logs)]
-    chosen_by = "overlap" if component is None else "component"
-    if component is None:
-        if len(maxima) > 1 and not coding_logs.size:
-            raise InputError(
-                "The overlap rule needs protein_coding genes with reads, and there are none. "
-                f"Choose with --component or --mitt; the mixture has {_described(maxima)}."
-            )
-        component = 1 if len(maxima) == 1 else last_quiet_component(maxima, coding_logs) + 1
-    if not 1 <= component <= len(maxima) or np.isnan(maxima[component - 1]):
-        raise InputError(
-            f"No region belongs to component {component}: the mixture has {_described(maxima)}."
-        )
-    return {"chosen_by": chosen_by, "component": component, "mitt_log2": maxima[component - 1]}
+def _region_p_values(targets: Targets, is_quiet: Mask, library: Library) -> Floats:
+    regions = targets.read(library).signal(targets.regions)
+    try:
+        null = fit_count_null(regions.counts[is_quiet], regions.exposure[is_quiet])
+    except InputError:
+        return np.full(len(is_quiet), np.nan)
+    return null.p_values(regions.counts, regions.exposure)
 
 
-def _check_enough(n_with_reads: int, mitt: float, maxima: Floats) -> None:
-    if n_with_reads < MIN_REGIONS_WITH_READS:
-        raise InputError(
-            f"A MITT of {mitt:.3f} log2 TPM keeps {n_with_reads} regions with reads, and calls "
-            f"need {MIN_REGIONS_WITH_READS}. Choose a higher --mitt or --component; the mixture "
-            f"has {_described(maxima)}."
-        )
+def _tested(
+    targets: Targets, is_quiet: Mask, libraries: Sequence[Library], executor: Executor | None
+) -> Floats:
+    """Candidates by libraries: each one's p-value under the null of the quiet ones."""
+    tests = ordered_map(partial(_region_p_values, targets, is_quiet), libraries, executor)
+    p_values = np.column_stack(list(progress(tests, "Testing regions", len(libraries))))
+    if shallow := [libraries[i].name for i in np.flatnonzero(np.isnan(p_values[0])).tolist()]:
+        warn(f"{examples(shallow)} have no reads in the quiet regions, and test none.")
+    return p_values
 
 
-def _described(maxima: Floats) -> str:
-    reaches = ", ".join(f"{value:.2f}" for value in maxima)
-    return f"{len(maxima)} component{'s' * (len(maxima) > 1)} reaching {reaches}"
+def _effect(targets: Targets, is_reference: Mask, library: Library) -> dict[str, Any]:
+    aligned = targets.read(library)
+    genes, is_measured = targets.features(aligned)
+    is_coding, row = targets.is_coding & is_measured, dict[str, Any](library=library.name)
+    for suffix, chosen in (("_uncurated", targets.is_background), ("", is_reference)):
+        row[f"matt{suffix}"] = row[f"coding_present{suffix}"] = None
+        with suppress(
+            InputError
+        ):  # A library can be too shallow to call alone, yet add to the pool.
+            verdict = judge(Test(), genes, aligned.signal(targets.regions)[chosen], is_coding)
+            row[f"matt{suffix}"] = verdict.matt
+            if is_coding.any():
+                row[f"coding_present{suffix}"] = verdict.is_present[is_coding].mean()
+    return row
 
 
-def _component_columns(mixture: Mixture, maxima: Floats) -> dict[str, Any]:
-    return {
-        "component": np.arange(1, len(maxima) + 1),
+@dataclass(frozen=True, slots=True)
+class _Omissions:
+    """A finished curation, to be repeated without some of its libraries."""
+
+    targets: Targets
+    curator: Curator
+    pool: Pool
+    libraries: Sequence[Library]
+    p_values: Floats | None
+    is_reference: Mask
+
+    def groups(self) -> Iterator[tuple[str, str, list[int]]]:
+        tissues = defaultdict(list)
+        for position, library in enumerate(self.libraries):
+            yield "library", library.name, [position]
+            if tissue := library.condition("tissue"):
+                tissues[tissue.casefold()].append(position)
+        if len(tissues) > 1:
+            yield from (("tissue", tissue, members) for tissue, members in tissues.items())
+
+    def without(self, members: list[int]) -> dict[str, Any]:
+        left_out = _pooled(self.targets, [self.libraries[member] for member in members])
+        region_logs, gene_logs = _logs(self.targets, self.pool.without(left_out))
+        try:
+            choice = self.curator.choose(region_logs, gene_logs[self.targets.is_coding])
+        except InputError:
+            return dict.fromkeys(("mitt_log2", "n_reference", "jaccard"))
+        kept = choice.is_quiet
+        if self.p_values is not None:
+            kept = simes(np.delete(self.p_values, members, axis=1)) > TRANSCRIBED_P
+        jaccard = (kept & self.is_reference).sum() / (kept | self.is_reference).sum()
+        return {"mitt_log2": choice.row["mitt_log2"], "n_reference": kept.sum(), "jaccard": jaccard}
+
+
+def _add_stability(staged: StagedItem, omissions: _Omissions) -> None:
+    rows: list[dict[str, Any]] = [
+        {"left_out": kind, "name": name, **omissions.without(members)}
+        for kind, name, members in progress(list(omissions.groups()), "Leaving out")
+    ]
+    staged.add_table(tables.CURATION_STABILITY, pa.Table.from_pylist(rows))
+    worst = min(rows, key=lambda row: row["jaccard"] or 0)
+    change = (
+        f"its Jaccard index is {worst['jaccard']:.3f}" if worst["jaccard"] else "the curation fails"
+    )
+    note(f"The reference changes most without the {worst['left_out']} {worst['name']}: {change}.")
+
+
+def _add_mixture(staged: StagedItem, mixture: Mixture, region_logs: Floats) -> Floats:
+    """Store the components, and return each candidate's."""
+    has_reads, size = ~np.isnan(region_logs), len(mixture.means)
+    columns = {
+        "component": np.arange(1, size + 1),
         "weight": mixture.weights,
         "mean": mixture.means,
-        "variance": mixture.variances,
-        "n_assigned": np.bincount(mixture.assigned, minlength=len(maxima)),
-        "mitt_log2": maxima,
     }
+    columns |= {
+        "variance": mixture.variances,
+        "n_assigned": np.bincount(mixture.assigned, minlength=size),
+    }
+    staged.add_table(
+        tables.MIXTURE_COMPONENTS, columns | {"mitt_log2": mixture.maxima(region_logs[has_reads])}
+    )
+    components = np.full(len(region_logs), np.nan)
+    components[has_reads] = mixture.assigned + 1
+    return components
+
+
+def _outcome(choice: Choice, is_reference: Mask, region_logs: Floats) -> str:
+    kept = f"{is_reference.sum():,} of {len(is_reference):,} candidates are the reference"
+    mitt = f"a MITT of {choice.row['mitt_log2']:.3f} log2 TPM"
+    if choice.row["chosen_by"] == "mode":
+        return f"{kept}, after testing each against the background of those under {mitt}."
+    if choice.mixture is None:
+        return f"{kept}, with {mitt}."
+    maxima = choice.mixture.maxima(region_logs[~np.isnan(region_logs)])
+    keeps_all = len(maxima) == 1 and choice.row["chosen_by"] != "mitt"
+    return (
+        f"{kept}, with {mitt} (model {choice.mixture.model}, {described(maxima)})."
+        + " With one component every candidate is kept." * keeps_all
+    )

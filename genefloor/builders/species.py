@@ -1,5 +1,6 @@
 """What every builder of a species shares: its genes, its transcripts and their sequences."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,10 +10,15 @@ import pyarrow as pa
 from genefloor.errors import InputError, examples
 from genefloor.formats.annotation import Locus
 from genefloor.formats.fasta import bases_between, read_fasta, reverse_complement, write_record
+from genefloor.formats.files import PathLike, existing
 from genefloor.formats.identifiers import match_ids, repeated
 from genefloor.notes import note, warn
 from genefloor.resource.building import StagedItem
 from genefloor.resource.tables.species import CANDIDATES, GENES, SPECIES, TRANSCRIPTS
+
+
+def existing_files(paths: PathLike | Sequence[PathLike]) -> list[Path]:
+    return [existing(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 class Transcriptome:

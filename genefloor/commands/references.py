@@ -8,6 +8,10 @@ from typer import Option
 from genefloor.commands.common.groups import build, export, imports
 from genefloor.commands.common.options import Libraries, Release, Sheet, Species, Store
 
+Transcripts = Annotated[
+    list[Path] | None,
+    Option(metavar="FA", help="Transcript sequences, for quantifying; may repeat."),
+]
 RegionSet = Annotated[
     str | None,
     Option(
@@ -27,7 +31,7 @@ def build_candidates(
         list[Path] | None,
         Option(metavar="FA", help="Transcript sequences; may repeat. Default: spliced here."),
     ] = None,
-    regions: Annotated[str, Option(metavar="RULE", help="How regions are placed.")] = "centred",
+    regions: Annotated[str, Option(metavar="RULE", help="centred or flanking.")] = "centred",
     store: Store = None,
 ) -> None:
     """Find a species' candidate intergenic regions.
@@ -51,7 +55,9 @@ def build_reference(
     species: Species,
     libraries: Libraries = None,
     sheet: Sheet = None,
-    curation: Annotated[str, Option(metavar="METHOD", help="How to choose.")] = "mixture",
+    curation: Annotated[
+        str, Option(metavar="METHOD", help="mixture, crossover or counts.")
+    ] = "mixture",
     component: Annotated[
         int | None, Option(metavar="K", help="Keep regions up to this component's maximum.")
     ] = None,
@@ -59,6 +65,10 @@ def build_reference(
         float | None, Option(metavar="LOG2TPM", help="Keep regions up to this pooled log2 TPM.")
     ] = None,
     reason: Annotated[str | None, Option(help="Why; needed with --component or --mitt.")] = None,
+    stability: Annotated[
+        bool, Option("--stability", help="Repeat without each library and tissue.")
+    ] = False,
+    report: Annotated[Path | None, Option(metavar="F.html", help="Also write a report.")] = None,
     store: Store = None,
 ) -> None:
     """Choose the reference regions, from libraries quantified against the candidates.
@@ -66,7 +76,11 @@ def build_reference(
     Example: genefloor build reference pike --sheet libraries.csv
     """
     from genefloor.builders.reference import build_reference
+    from genefloor.commands.common.answers import check_destinations
+    from genefloor.reports.call_outputs import check_report_name
 
+    check_report_name(report)
+    check_destinations(None, [report], [sheet, *(libraries or ())])
     build_reference(
         species,
         libraries or (),
@@ -75,29 +89,105 @@ def build_reference(
         component=component,
         mitt=mitt,
         reason=reason,
+        stability=stability,
         store=store,
     )
+    if report:
+        export_curation(species, report, store, "draft")
 
 
 @imports.command("reference")
 def import_reference(
     species: Species,
-    tx2gene: Annotated[Path, Option(metavar="FILE", help="BgeeCall's tx2gene.tsv.")],
-    biotypes: Annotated[Path, Option(metavar="FILE", help="BgeeCall's gene2biotype.tsv.")],
+    tx2gene: Annotated[Path | None, Option(metavar="FILE", help="BgeeCall's tx2gene.tsv.")] = None,
+    biotypes: Annotated[
+        Path | None, Option(metavar="FILE", help="BgeeCall's gene2biotype.tsv.")
+    ] = None,
+    regions: Annotated[Path | None, Option(metavar="FA", help="Or: a FASTA of regions.")] = None,
+    annotation: Annotated[
+        Path | None, Option(metavar="GTF|GFF3", help="With --regions: the genes.")
+    ] = None,
+    transcripts: Transcripts = None,
     candidates: Annotated[
         bool, Option("--candidates", help="The regions are candidates, still to be curated.")
     ] = False,
     store: Store = None,
 ) -> None:
-    """Add a species from BgeeCall's tables.
+    """Add a species from BgeeCall's tables, or from a published FASTA of regions.
 
-    Example: genefloor import reference worm --tx2gene tx2gene.tsv --biotypes gene2biotype.tsv
+    Example: genefloor import reference worm --regions 6239_intergenic.fa.gz --annotation worm.gtf
     """
     from genefloor.builders.imported_reference import import_reference
 
     import_reference(
-        species, tx2gene=tx2gene, biotypes=biotypes, candidates=candidates, store=store
+        species,
+        tx2gene=tx2gene,
+        biotypes=biotypes,
+        regions=regions,
+        annotation=annotation,
+        transcripts=transcripts or (),
+        candidates=candidates,
+        store=store,
     )
+
+
+@imports.command("bgee")
+def import_bgee(
+    species: Species,
+    annotation: Annotated[Path, Option(metavar="GTF|GFF3", help="The genes, on Bgee's assembly.")],
+    transcripts: Transcripts = None,
+    taxon: Annotated[
+        int | None, Option(help="The NCBI taxon. Default: looked up from SPECIES.")
+    ] = None,
+    bgee_release: Annotated[
+        str | None, Option(metavar="R", help="Such as 1.0, or community. Default: the newest.")
+    ] = None,
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="A mirror of Bgee's list of releases.")
+    ] = None,
+    sha256: Annotated[
+        str | None, Option(metavar="HASH", help="The hash that the regions must have.")
+    ] = None,
+    store: Store = None,
+) -> None:
+    """Download the reference regions that Bgee curated for a species.
+
+    Example: genefloor import bgee mouse --taxon 10090 --annotation genes.gtf --transcripts cdna.fa
+    """
+    from genefloor.builders.imported_reference import import_bgee
+
+    import_bgee(
+        species,
+        annotation=annotation,
+        transcripts=transcripts or (),
+        taxon=taxon,
+        bgee_release=bgee_release,
+        url=url,
+        sha256=sha256,
+        store=store,
+    )
+
+
+@export.command("curation")
+def export_curation(
+    species: Species,
+    out: Annotated[Path, Option("--out", "-o", metavar="F.html", help="The page to write.")],
+    store: Store = None,
+    release: Release = None,
+) -> None:
+    """Write the report on how a species' reference was chosen.
+
+    Example: genefloor export curation pike --out curation.html
+    """
+    from genefloor.commands.common.answers import check_destinations, opened
+    from genefloor.reports.call_outputs import check_report_name
+    from genefloor.reports.curation import curation_page
+    from genefloor.reports.pages import write_page
+
+    check_report_name(out)
+    snapshot = opened(store, release, building=species)
+    check_destinations(snapshot, [out])
+    write_page(curation_page(snapshot, species), out)
 
 
 @export.command("regions")

@@ -40,6 +40,7 @@ class Locus:
     sequence: str
     symbol: str | None = None
     biotype: str | None = None
+    strand: str = "."
     own_rows: list[Span] = field(default_factory=list)
     transcripts: dict[str, Transcript] = field(default_factory=dict)
 
@@ -56,9 +57,14 @@ class Locus:
         self.symbol = self.symbol or next(filter(None, map(attributes.get, _SYMBOL_KEYS)), None)
         self.biotype = self.biotype or next(filter(None, map(attributes.get, _BIOTYPE_KEYS)), None)
 
+    def add_own_row(self, row: "_Row") -> None:
+        self.own_rows.append(row.span)
+        self.strand = row.strand
+
     def add_part(self, transcript_id: str, row: "_Row") -> None:
         if (transcript := self.transcripts.get(transcript_id)) is None:
             transcript = self.transcripts[transcript_id] = Transcript(row.strand)
+            self.strand = self.strand if self.own_rows else row.strand
         (transcript.exons if row.kind == "exon" else transcript.coding_parts).append(row.span)
 
 
@@ -134,7 +140,7 @@ def _gtf_loci(path: Path) -> _Loci:
         locus = loci[gene_id or row.attributes, row.sequence]
         locus.describe_from(attributes)
         if is_gene:
-            locus.own_rows.append(row.span)
+            locus.add_own_row(row)
         else:
             locus.add_part(attributes.get("transcript_id") or locus.gene_id, row)
     return loci
@@ -164,7 +170,7 @@ def _gff3_loci(path: Path) -> _Loci:
         elif identifier := _gff3_attributes(row).get("ID"):
             features.setdefault((identifier, row.sequence), row)
             if row.kind.endswith(("gene", "RNA")) and "Parent" not in _gff3_attributes(row):
-                locus_of(identifier, row).own_rows.append(row.span)
+                locus_of(identifier, row).add_own_row(row)
 
     owners: dict[tuple[str, str], tuple[Locus, str]] = {}
     for row in parts:

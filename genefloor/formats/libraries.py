@@ -6,22 +6,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from genefloor.errors import InputError, raise_all
+from genefloor.errors import InputError, examples, raise_all
+from genefloor.formats.abundances import libraries_in, library_name
 from genefloor.formats.files import PathLike, existing
-from genefloor.formats.tables import read_table
+from genefloor.formats.tables import column_key, read_table
 
 LibraryPaths = PathLike | Sequence[PathLike]
 
-_GENERIC_NAMES = ("abundance.tsv", "quant.sf", "abundance.tsv.gz", "quant.sf.gz")
+_GENERIC_NAMES = ("abundance.tsv", "quant.sf", "abundance.tsv.gz", "quant.sf.gz", "abundance.h5")
+LIBRARY_SPELLINGS = ("library_id", "sample", "sample_id")
 
 
 @dataclass(frozen=True, slots=True)
 class Library:
-    """A library's name, its quantification file and its other columns in the sheet."""
+    """A library's name, its file, its other columns in the sheet and its column in the file."""
 
     name: str
     path: Path
     conditions: dict[str, str] = field(default_factory=dict)
+    column: str | None = None
+
+    def condition(self, name: str) -> str | None:
+        """Its cell in a column of the sheet, however that is spelt; None without the column."""
+        alike = (
+            cell for title, cell in self.conditions.items() if column_key(title) == column_key(name)
+        )
+        return self.conditions.get(name, next(alike, None))
 
 
 def find_libraries(paths: LibraryPaths = (), sheet: PathLike | None = None) -> list[Library]:
@@ -33,7 +43,9 @@ def find_libraries(paths: LibraryPaths = (), sheet: PathLike | None = None) -> l
     libraries = _from_paths(paths, problems) if sheet is None else _from_sheet(sheet, problems)
     for name, count in Counter(library.name for library in libraries).items():
         if count > 1:
-            files = ", ".join(str(library.path) for library in libraries if library.name == name)
+            files = ", ".join(
+                library.column or str(library.path) for library in libraries if library.name == name
+            )
             problems.append(
                 f"{count} libraries are named {name!r} ({files}). "
                 "Give each its own name in a sheet with the columns library and path."
@@ -51,29 +63,60 @@ def _from_paths(paths: Sequence[PathLike], problems: list[str]) -> list[Library]
             problems.append(str(error))
             continue
         is_generic = path.name in _GENERIC_NAMES
+        if columns := [] if is_generic else libraries_in(path):
+            libraries += [Library(library_name(column), path, {}, column) for column in columns]
+            continue
         folder = Path(os.path.normpath(path.absolute())).parent
         libraries.append(Library(folder.name if is_generic else path.name.split(".")[0], path))
     return libraries
 
 
 def _from_sheet(sheet: PathLike, problems: list[str]) -> list[Library]:
-    table = read_table(sheet, {"library": ["library_id", "sample", "sample_id"], "path": ["file"]})
+    table = read_table(sheet, {"library": LIBRARY_SPELLINGS, "path": ["file"]})
     if not table.rows:
         problems.append("it lists no libraries. Add a row for each.")
-    libraries = []
+    libraries, column_title = [], table.find("column") or "column"
     for line, row in zip(table.lines, table.rows, strict=True):
         cells = dict(zip(table.header, row, strict=True))
         name, given = cells.pop("library"), cells.pop("path")
         if not name or not given:
             problems.append(f"line {line}: the {'path' if name else 'library'} is empty.")
             continue
-        path = Path(given) if given.startswith("~") else table.path.parent / given
+        path, column = beside(table.path, given), cells.pop(column_title, None)
         try:
             path = _quantification(path)
+            if not column and path.name not in _GENERIC_NAMES:
+                column = _column_of(name, path)
         except InputError as error:
             problems.append(f"line {line}, library {name!r}: {error}")
-        libraries.append(Library(name, path, cells))
+        libraries.append(Library(name, path, cells, column or None))
     return libraries
+
+
+def listed_files(sheet: PathLike | None) -> list[Path]:
+    """The files that a sheet names, if it has paths, so that no output replaces one."""
+    if sheet is None or not (
+        title := (table := read_table(sheet, {"library": LIBRARY_SPELLINGS})).find("path", "file")
+    ):
+        return []
+    paths = [beside(table.path, cell) for cell in table.text(title) if cell]
+    return paths + [path / name for path in paths for name in _GENERIC_NAMES]
+
+
+def beside(sheet: Path, given: str) -> Path:
+    """A path in a sheet is relative to the sheet."""
+    return Path(given) if given.startswith("~") else sheet.parent / given
+
+
+def _column_of(name: str, path: Path) -> str | None:
+    columns = libraries_in(path)
+    found = [column for column in columns if name in (column, library_name(column))]
+    if columns and len(found) != 1:
+        raise InputError(
+            f"{path} has {len(found)} columns of that name among {examples(columns, 8)}. "
+            "Name the right one under `column`."
+        )
+    return found[0] if found else None
 
 
 def _quantification(given: PathLike) -> Path:
@@ -83,4 +126,6 @@ def _quantification(given: PathLike) -> Path:
     for name in _GENERIC_NAMES:
         if (path / name).is_file():
             return path / name
-    raise InputError(f"{path} holds no abundance.tsv or quant.sf. Name the file itself.")
+    raise InputError(
+        f"{path} holds no abundance.tsv, abundance.h5 or quant.sf. Name the file itself."
+    )

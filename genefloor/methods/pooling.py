@@ -18,6 +18,15 @@ class Pool:
         self.counts += counts
         self._weighted_lengths += counts * effective_length
 
+    def without(self, other: "Pool") -> "Pool":
+        """What is left when libraries that were added are taken out again."""
+        rest = Pool(len(self.counts))
+        # Rounding must not leave a trace of reads where only those libraries had any.
+        is_left = self.counts - other.counts > 1e-9 * self.counts
+        rest.counts = (self.counts - other.counts) * is_left
+        rest._weighted_lengths = (self._weighted_lengths - other._weighted_lengths) * is_left
+        return rest
+
     def tpm(self) -> Floats:
         rates = np.zeros_like(self.counts)
         has_reads = self._weighted_lengths > 0

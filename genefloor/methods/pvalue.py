@@ -41,6 +41,26 @@ def fit_background(region_tpm: Floats) -> Background:
     return Background(float(logs.mean()), float(logs.std(ddof=1)))
 
 
+def fit_trimmed_background(region_tpm: Floats, alpha: float) -> tuple[Background, float]:
+    """BgeeCall's present null: without outliers, and the share of regions that have reads."""
+    fit_background(region_tpm)
+    logs = np.log2(region_tpm[region_tpm > 0])
+    share = logs.size / region_tpm.size
+    if share <= alpha:
+        raise InputError(
+            f"only {share:.1%} of the reference regions have reads, which is at most alpha, so "
+            "bgeecall would call every gene with a read present. Use the method pvalue or counts."
+        )
+    low, high = np.quantile(logs, [0.25, 0.75])
+    kept = logs[(logs > low - 1.5 * (high - low)) & (logs < high + 1.5 * (high - low))]
+    if kept.size < 2 or np.ptp(kept) < 1e-9:
+        raise InputError(
+            "background not estimable: without outliers, the reference regions all have the same "
+            "TPM. Use the method counts."
+        )
+    return Background(float(kept.mean()), float(kept.std(ddof=1))), share
+
+
 def upper_tail(z: Floats) -> Floats:
     """P(Z >= z) for a standard normal, and 1 where z is NaN: no reads are no evidence."""
     p_values = np.ones(len(z))

@@ -1,4 +1,4 @@
-"""Candidate intergenic regions, as Bgee's release 1.0 defines them (Fonseca Costa et al. 2022).
+"""Candidate intergenic regions: centred (Fonseca Costa et al. 2022), or flanking the genes.
 
 Coordinates are 1-based and inclusive, and spans are (start, end) rows.
 """
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genefloor.arrays import Integers
+from genefloor.arrays import Integers, Mask
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +38,30 @@ def centred_regions(gaps: Integers, rules: RegionRules) -> Integers:
     centres = np.rint((starts + ends) / 2).astype(np.int64)
     lengths = np.minimum(ends - starts + 1 - 2 * rules.margin, rules.max_length)
     return np.column_stack([centres - (lengths + 1) // 2 + 1, centres + lengths // 2])
+
+
+def flanking_regions(gaps: Integers, rules: RegionRules) -> tuple[Integers, Integers]:
+    """The flanks of the genes beside each gap, and the gene edge that each belongs to.
+
+    A flank starts `margin` bases from its gene, and is kept only if it is as far from the next.
+    Where a gap's two flanks overlap, the left one is kept.
+    """
+    before, after = gaps[:, 0] - 1, gaps[:, 1] + 1
+    near, far = rules.margin, rules.margin + rules.min_length
+    has_left = (before > 0) & (before + far <= after - near)
+    has_right = np.where(before > 0, after - far > before + far, after - far >= 1)
+    left = np.column_stack([before + near, before + far, before])[has_left]
+    right = np.column_stack([after - far, after - near, after])[has_right]
+    flanks = np.concatenate([left, right])
+    flanks = flanks[np.argsort(flanks[:, 0])]
+    return flanks[:, :2], flanks[:, 2]
+
+
+def overlaps_any(spans: Integers, genes: Integers) -> Mask:
+    """Which spans share a base with a gene."""
+    starts, ends = genes[np.argsort(genes[:, 0])].T
+    reach = np.append(0, np.maximum.accumulate(ends))
+    return reach[np.searchsorted(starts, spans[:, 1], side="right")] >= spans[:, 0]
 
 
 def pieces_between_n_runs(bases: bytes, rules: RegionRules) -> list[slice]:

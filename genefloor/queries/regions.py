@@ -80,7 +80,8 @@ def _copy_sequences(
     if role not in item.files:
         raise InputError(
             f"{item.name} was imported without the sequences of its {role}: it can call "
-            "libraries, but not export them. Use `genefloor build candidates` to store sequences."
+            "libraries, but not export them. Import it with --regions and --transcripts, or use "
+            "`genefloor build candidates`."
         )
     for name, bases in read_fasta(snapshot.path(item.files[role])):
         if wanted is None or name in wanted:

@@ -86,7 +86,12 @@ CURATION = Table(
     columns=(
         SPECIES_COLUMN,
         Column("curation", "string", "The method, or `imported`"),
-        Column("chosen_by", "string", "`overlap`, `component` or `mitt`", nullable=True),
+        Column(
+            "chosen_by",
+            "string",
+            "`overlap`, `crossover`, `mode`, `component` or `mitt`",
+            nullable=True,
+        ),
         Column("reason", "string", "Why, for a manual choice", nullable=True),
         Column("model", "string", "Mixture: E, V, or X for one component", nullable=True),
         Column("n_components", "integer", "Components in the mixture", nullable=True),
@@ -107,6 +112,7 @@ REGIONS = Table(
         Column("counts", "number", "Reads in the pooled libraries", nullable=True),
         Column("log2_tpm", "number", "Pooled TPM, log2; null without reads", nullable=True),
         Column("component", "integer", "Its most probable component", nullable=True),
+        Column("p_value", "number", "Counts curation: merged over libraries", nullable=True),
         Column("is_reference", "boolean", "Whether it is part of the background"),
     ),
 )
@@ -137,5 +143,35 @@ POOLED_GENES = Table(
         Column("gene_id", "string", "Id in the annotation"),
         Column("counts", "number", "Reads in the pooled libraries"),
         Column("log2_tpm", "number", "Pooled TPM, log2; null without reads", nullable=True),
+    ),
+)
+
+CURATION_EFFECTS = Table(
+    name="curation_effects",
+    kind="reference",
+    description="Each pooled library, called by pvalue against all candidates and the reference.",
+    key=("library",),
+    columns=(
+        SPECIES_COLUMN,
+        Column("library", "string", "Its name"),
+        Column("matt_uncurated", "number", "MATT against all candidates", nullable=True),
+        Column("matt", "number", "MATT against the reference", nullable=True),
+        Column("coding_present_uncurated", "number", "Share, against all", nullable=True),
+        Column("coding_present", "number", "Share, against the reference", nullable=True),
+    ),
+)
+
+CURATION_STABILITY = Table(
+    name="curation_stability",
+    kind="reference",
+    description="The curation repeated without each library and tissue, if that was asked for.",
+    key=("left_out", "name"),
+    columns=(
+        SPECIES_COLUMN,
+        Column("left_out", "string", "`library` or `tissue`"),
+        Column("name", "string", "Which one"),
+        Column("mitt_log2", "number", "The MITT without it; null if that failed", nullable=True),
+        Column("n_reference", "integer", "Reference regions without it", nullable=True),
+        Column("jaccard", "number", "Their Jaccard index with the reference", nullable=True),
     ),
 )

@@ -1,0 +1,259 @@
+"""The error rates of calls, merges and curations, as Markdown tables.
+
+python -m benchmarks.call_accuracy [simulated] [merged] [curation] [real]
+
+`real` reads the two deep human sets from GENEFLOOR_TEST_DATA.
+"""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.known_libraries import MODELS, make_genome, make_library
+from genefloor.builders.curation import Curator
+from genefloor.errors import InputError
+from genefloor.methods.calling import Signal, Test, judge
+from genefloor.methods.counts import fit_count_null
+from genefloor.methods.merging import combined, simes
+from genefloor.methods.pooling import Pool, log2_tpm
+from genefloor.methods.thresholds import TRANSCRIBED_P
+from genefloor.queries.targets import OVERLAP_BASES
+
+SEED = 311
+METHODS = ("pvalue", "bgeecall", "counts")
+Rows = Iterator[dict[str, object]]
+
+
+def p_values(method: str, library: Signal, reference: np.ndarray) -> np.ndarray:
+    """Every feature's p-value against the reference; NaN where the method refuses the library."""
+    try:
+        verdict = judge(Test(method), library, library[reference], np.ones(len(reference), bool))
+    except InputError:
+        return np.full(len(reference), np.nan)
+    return verdict.scores["p_value"]
+
+
+def merged(
+    method: str, each: np.ndarray, libraries: list[Signal], reference: np.ndarray
+) -> np.ndarray:
+    """`bh`, or for counts `combined`; `each` is features by libraries."""
+    if method != "counts":
+        return simes(each)
+    counts, exposure = sum(library.counts for library in libraries), libraries[0].exposure
+    return combined(
+        simes(each),
+        fit_count_null(counts[reference], exposure[reference]).p_values(counts, exposure),
+    )
+
+
+def simulated() -> Rows:
+    for model in MODELS:
+        for dna in (0.03, 0):
+            found = defaultdict(list)
+            for seed in range(SEED, SEED + 3):
+                genome = make_genome(rng := np.random.default_rng(seed), model)
+                library = Signal(*make_library(rng, genome, 1e7, dna), genome["eff"])
+                active, silent = genome["active"][0], genome["genic"] & ~genome["active"][0]
+                for method in METHODS:
+                    p = p_values(method, library, ~genome["genic"])
+                    found[f"FPR {method}"].append((p[silent] <= 0.05).mean())
+                    if method != "bgeecall":
+                        found[f"Power {method}"].append(
+                            (p[active] < np.quantile(p[silent], 0.01)).mean()
+                        )
+            yield {"Model": model, "DNA": f"{dna:.0%}"} | {
+                name: np.mean(found[name]) for name in sorted(found)
+            }
+
+
+def merged_simulated() -> Rows:
+    for model in MODELS[:-1]:
+        genome = make_genome(rng := np.random.default_rng(SEED), model)
+        libraries = [
+            Signal(*make_library(rng, genome, 1e7, 0.03), genome["eff"]) for _ in range(100)
+        ]
+        active, silent = genome["active"][0], genome["genic"] & ~genome["active"][0]
+        row: dict[str, object] = {"Model": model}
+        for method, name in (("pvalue", "bh"), ("counts", "combined")):
+            each = np.column_stack([p_values(method, one, ~genome["genic"]) for one in libraries])
+            is_called = merged(method, each, libraries, ~genome["genic"]) <= 0.05
+            row |= {
+                f"FPR {name}": is_called[silent].mean(),
+                f"Active called {name}": is_called[active].mean(),
+            }
+        yield row
+
+
+def curation() -> Rows:
+    for model in MODELS[:4]:
+        for dna in (0, 0.03):
+            genome = make_genome(rng := np.random.default_rng(SEED), model, 0.25, 8)
+            is_region, pool = ~genome["genic"], Pool(len(genome["eff"]))
+            counts = [make_library(rng, genome, 1e7, dna, tissue=n % 8)[0] for n in range(24)]
+            for library in counts:
+                pool.add(library, genome["eff"])
+            logs, lengths = log2_tpm(pool.tpm()), genome["eff"][is_region]
+            hidden = (genome["hidden"] & genome["active"].any(axis=0))[is_region]
+            row: dict[str, object] = {"Model": model, "DNA": f"{dna:.0%}"}
+            for name in ("mixture", "crossover", "counts"):
+                kept = (
+                    Curator(name, None, None, None)
+                    .choose(logs[is_region], logs[genome["kind"] == "protein_coding"])
+                    .is_quiet
+                )
+                if name == "counts":
+                    regions = [library[is_region] for library in counts]
+                    each = [
+                        fit_count_null(k[kept], lengths[kept]).p_values(k, lengths) for k in regions
+                    ]
+                    kept = simes(np.column_stack(each)) > TRANSCRIBED_P
+                row |= {
+                    f"Found {name}": (~kept)[hidden].mean(),
+                    f"Lost {name}": (~kept)[~hidden].mean(),
+                }
+            yield row
+
+
+def _read_set(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
+    libraries = pd.read_csv(folder / "libraries.tsv", sep="\t", index_col=0)
+    tables = {
+        name: pd.read_csv(folder / f"{name}.abundance.tsv.gz", sep="\t", index_col=0)
+        for name in libraries.index
+    }
+    counts = pd.DataFrame({name: table.est_counts for name, table in tables.items()})
+    return libraries, counts, tables[libraries.index[0]].length.astype(float)
+
+
+def _quietest(rate: pd.Series, candidates: np.ndarray) -> np.ndarray:
+    return candidates & (rate <= rate[candidates].quantile(0.75)).to_numpy()
+
+
+def _scored(
+    label: str,
+    counts: pd.DataFrame,
+    lengths: pd.Series,
+    offset: int,
+    names: list[str],
+    setting: dict,
+) -> Rows:
+    """Shares called in `names`. `setting` gives the masks for each library, and for "all"."""
+
+    def signal(name: str) -> Signal:
+        k = counts[name].to_numpy(float)
+        return Signal(
+            k, 1e6 * (k / lengths / (k / lengths).sum()).to_numpy(), lengths.to_numpy() + offset
+        )
+
+    found = defaultdict(list)
+    for method in METHODS:
+        for fold in (0, 1):
+            for name in [*names, "all"] if len(names) > 1 else names:
+                reference, groups = setting[name](fold)
+                if name == "all":
+                    each = np.column_stack(
+                        [p_values(method, signal(one), reference) for one in names]
+                    )
+                    p = merged(method, each, [signal(one) for one in names], reference)
+                else:
+                    p = p_values(method, signal(name), reference)
+                for group, mask in groups.items():
+                    key = "merged" if name == "all" else "alone", group
+                    found[*key, method].append(p[mask][~np.isnan(p[mask])])
+    for how, group in dict.fromkeys(key[:2] for key in found):
+        yield {"Libraries": f"{label}, {how}", "Features": group} | {
+            f"{method} {alpha}": (np.concatenate(found[how, group, method]) <= alpha).mean()
+            for alpha in (0.05, 0.001)
+            for method in METHODS
+        }
+
+
+def _brain(folder: Path) -> Rows:
+    libraries, counts, lengths = _read_set(folder)
+    windows = pd.read_csv(folder / "windows.tsv.gz", sep="\t")
+    symbols = pd.read_csv(folder / "genes.tsv.gz", sep="\t", index_col=0).symbol
+    owners = pd.Index([*counts.index, *windows.region])
+    is_window = np.arange(len(owners)) >= len(counts)
+    is_region = ~owners.str.startswith("ENSG") & ~is_window
+    counts = pd.concat([counts, windows[libraries.index]], ignore_index=True)
+    lengths = pd.concat([lengths, windows.length], ignore_index=True)
+    half = np.random.default_rng(SEED).integers(2, size=len(owners))
+
+    def masks(name: str, fold: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        others = counts.drop(columns=name, errors="ignore")
+        quiet = _quietest(others.sum(axis=1) / lengths, is_region)
+        held_out = owners.isin(owners[quiet & (half != fold)])
+        return quiet & (half == fold), {
+            "held-out regions": held_out & is_region,
+            "held-out 300 bp windows": held_out & is_window & (lengths == 300),
+            "held-out 1 kb windows": held_out & is_window & (lengths == 1000),
+            "silent (KRTAP) genes": owners.map(symbols).str.startswith("KRTAP", na=False),
+            "active genes": owners.str.startswith("ENSG") & (others.min(axis=1) / lengths >= 0.02),
+        }
+
+    names = list(libraries.index)
+    setting = {name: partial(masks, name) for name in [*names, "all"]}
+    yield from _scored("24 brain", counts, lengths, 0, names, setting)
+
+
+def _chr1(folder: Path) -> Rows:
+    libraries, counts, lengths = _read_set(folder)
+    salmon = pd.read_csv(folder / "salmon_gene_counts.tsv.gz", sep="\t", index_col=0).reindex(
+        counts.index
+    )
+    is_gene, has_dna = counts.index.str.startswith("ENSG"), libraries.dna_contaminated
+    half = np.random.default_rng(SEED).integers(2, size=len(counts))
+
+    def masks(name: str, fold: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        # The authors dropped rows without reads, so a row must pass without the tested library.
+        passes = counts.drop(columns=name, errors="ignore").sum(axis=1) > 0
+        passes &= ~is_gene | (salmon.drop(columns=name, errors="ignore").sum(axis=1) > 0)
+        clean = counts[has_dna.index[~has_dna]].drop(columns=name, errors="ignore")
+        quiet = _quietest(
+            clean.sum(axis=1) / lengths,
+            (passes & ~is_gene & lengths.between(1000, 20000)).to_numpy(),
+        )
+        silent = passes & is_gene & (clean.sum(axis=1) <= 1)
+        return quiet & (half == fold), {
+            "held-out regions": quiet & (half != fold),
+            "silent genes": silent,
+            "silent genes under 500 bp": silent & (lengths < 500),
+            "active genes": is_gene & (clean.min(axis=1) / lengths >= 0.02),
+        }
+
+    setting = {name: partial(masks, name) for name in [*libraries.index, "all"]}
+    groups = {"DNA, tuned on": ["CD1Aneg_m2_1"], "DNA, not tuned on": ["CD1Aneg_m3_1"]}
+    groups |= {"2 with DNA": list(has_dna.index[has_dna]), "6 clean": list(has_dna.index[~has_dna])}
+    for label, names in groups.items():
+        # Merged, the clean libraries would be tested on the genes that they chose.
+        left_out = "6 clean, merged", "2 with DNA, alone"
+        rows = _scored(label, counts, lengths, OVERLAP_BASES, names, setting)
+        yield from (row for row in rows if row["Libraries"] not in left_out)
+
+
+def real() -> Rows:
+    data = Path(os.environ["GENEFLOOR_TEST_DATA"], "intergenic")
+    yield from _brain(data / "human_brain_chr21")
+    yield from _chr1(data / "human_dna_chr1")
+
+
+def markdown(rows: Iterable[dict[str, object]]) -> str:
+    table = list(rows)
+    lines = [list(table[0]), ["---"] * len(table[0])]
+    lines += [
+        [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row.values()]
+        for row in table
+    ]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+TABLES = {"simulated": simulated, "merged": merged_simulated, "curation": curation, "real": real}
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:] or TABLES:
+        print(f"## {wanted}\n\n{markdown(TABLES[wanted]())}", flush=True)
