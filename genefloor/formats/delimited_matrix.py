@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from genefloor.errors import InputError
+from genefloor.errors import InputError, examples
 from genefloor.formats.cell_labels import name_column
 from genefloor.formats.cells import CellMatrix, CountBlock, gene_names
 from genefloor.formats.files import text_lines
 from genefloor.formats.spill import by_cell
+from genefloor.formats.summary_rows import is_summary
 from genefloor.formats.tables import TextTable
 from genefloor.notes import note
 
@@ -30,11 +31,14 @@ class _Layout:
 
     def rows(self) -> Iterator[tuple[int, str, str]]:
         """Each row's line number, name, and values as unsplit text."""
+        return (row for row in self.all_rows() if not is_summary(row[1]))
+
+    def all_rows(self) -> Iterator[tuple[int, str, str]]:
         for number, line in _filled_lines(self.path, self.separator):
             if number > self.header_line:
                 name_end = line.find('"', 1) if line.startswith('"') else 0
-                cut = line.find(self.separator, name_end)
-                yield number, line[:cut].strip().strip('"'), line[cut + 1 :] if cut > 0 else ""
+                rest, _, values = line[max(name_end, 0) :].partition(self.separator)
+                yield number, (line[: max(name_end, 0)] + rest).strip().strip('"'), values
 
     def blocks(self, block_values: int) -> Iterator[tuple[int, csr_array]]:
         rows, start = self.rows(), 0
@@ -44,9 +48,11 @@ class _Layout:
 
     def _numbers(self, number: int, name: str, text: str) -> np.ndarray:
         where = f"{self.path}, line {number:,} ({name[:40]!r})"
+        if not name or not text:
+            raise InputError(f"{where} lacks a name or its counts. Complete or remove the row.")
         try:
             values = np.loadtxt(
-                [text or "none"], delimiter=self.separator, quotechar='"', comments=None, ndmin=1
+                [text], delimiter=self.separator, quotechar='"', comments=None, ndmin=1
             )
         except ValueError as error:
             raise InputError(
@@ -63,7 +69,14 @@ class _Layout:
 
 def delimited_matrix(path: Path, labels: TextTable | None) -> CellMatrix:
     layout = _layout(path)
-    genes, cells = pd.Index([name for _, name, _ in layout.rows()]), pd.Index(layout.columns)
+    names = [name for _, name, _ in layout.all_rows()]
+    if summaries := list(filter(is_summary, layout.columns)):
+        raise InputError(
+            f"{path} has the column {examples(summaries)}, a sum of others. Remove it."
+        )
+    if summaries := list(filter(is_summary, names)):
+        note(f"{path}: left out {len(summaries)} summary rows: {examples(summaries, 6)}.")
+    genes, cells = pd.Index([n for n in names if not is_summary(n)]), pd.Index(layout.columns)
     rows_are_cells = labels and name_column(labels, genes)[1] > name_column(labels, cells)[1]
     if rows_are_cells:
         note(f"{path}: its rows are cells and its columns genes.")

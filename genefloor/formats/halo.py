@@ -11,7 +11,9 @@ import numpy as np
 from genefloor.arrays import Floats, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.files import PathLike, existing
-from genefloor.formats.tables import TextTable, _text_rows, read_table
+from genefloor.formats.summary_rows import is_summary
+from genefloor.formats.tables import Row, TextTable, _text_rows, read_table
+from genefloor.notes import note
 
 _PLACE = ("Image Location", "Analysis Region")
 _CORNER = ("XMax", "YMax")
@@ -81,9 +83,17 @@ class Export:
             raise InputError(f"{self.path} has no nuclei under its header. Export it again.")
         return places, {title: np.concatenate(values) for title, values in numbers.items()}
 
+    def _rows(self) -> Iterator[Row]:
+        for line, cells in _text_rows(self.path):
+            if line <= self.header_line:
+                continue
+            if is_summary(cells[0]):
+                note(f"{self.path}, line {line:,}: left out the row {cells[0]!r}.")
+            else:
+                yield line, cells
+
     def _parts(self) -> Iterator[TextTable]:
-        rows = (row for row in _text_rows(self.path) if row[0] > self.header_line)
-        width = len(self.header)
+        rows, width = self._rows(), len(self.header)
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             for line, cells in batch:
                 if len(cells) > width:

@@ -11,6 +11,14 @@ from genefloor.errors import InputError, examples
 from genefloor.formats.tissue_names import tissue_key
 from genefloor.notes import note, warn
 
+# Everyday names that UBERON does not list as exact synonyms, by the label of their term.
+_EVERYDAY_NAMES = {
+    "blood": ("PBMC", "PBMCs", "peripheral blood", "whole blood"),
+    "dorsolateral prefrontal cortex": ("DLPFC",),
+    "hippocampal formation": ("hippocampus",),
+    "prefrontal cortex": ("PFC",),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Tissue:
@@ -52,13 +60,18 @@ def find_tissue(text: str) -> Tissue:
         # A name with another meaning would offer this data set in place of that tissue.
         if meanings[name] == [term]
     ]
+    if key == "cortex":
+        warn(
+            "`cortex` is the outer layer of any organ. For `brain` to find it, say `cerebral cortex`."
+        )
     if key != tissue_key(own["label"]):
         note(f"The tissue {text!r} is {own['label']} ({found[0]}).")
     return Tissue(own["label"], found[0], names)
 
 
 def _names(term_id: str, term: dict[str, Any]) -> set[str]:
-    return {tissue_key(name) for name in (term_id, term["label"], *term.get("synonyms", ()))}
+    synonyms = (*term.get("synonyms", ()), *_EVERYDAY_NAMES.get(term["label"], ()))
+    return {tissue_key(name) for name in (term_id, term["label"], *synonyms)}
 
 
 @cache

@@ -54,7 +54,7 @@ WRITERS = {
         path, sep=" ", index_label=False, quoting=2
     ),
     "titled.csv": lambda cells, path: path.write_text(
-        "\ufeffCounts,,\n\n" + cells.to_df().T.to_csv(lineterminator="\r\n") + ",,,\n"
+        "\ufeffCounts,,\n\n" + cells.to_df().T.to_csv(lineterminator="\r\n") + ",,,\nTotal,7,7\n"
     ),
 }
 

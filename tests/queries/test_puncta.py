@@ -45,6 +45,8 @@ def least_squares(values, classes, order):
 
 def test_the_planted_trend_is_recovered(run, tmp_path):
     nuclei = simulated_export(export := tmp_path / "slide.csv")
+    with export.open("a") as stream:
+        stream.write("Total" + ",9999" * 9)
     (bad := tmp_path / "bad.csv").write_text(
         "Sample,problem,X_min,X_max,Y_min,Y_max\nAKT3_Rep#1,fold,10,40,20,60\n"
     )

@@ -84,7 +84,7 @@ def test_a_tissue_finds_its_parts_and_nothing_else():
     build(simulated_cells(), "pfc", tissue="Prefrontal association cortex", only="ranks")
     build(simulated_cells(), "plant", species="maize", tissue="Tassel primordium", only="ranks")
     release = draft()
-    for name in ("brain", "UBERON:0000451", "uberon_0000955", "prefrontal_cortex"):
+    for name in ("brain", "UBERON:0000451", "uberon_0000955", "prefrontal_cortex", "PFC"):
         assert set(release.tregs(name).tissue) == {"prefrontal cortex"}
     assert set(release.tregs("tassel primordium").dataset) == {"plant"}
     for name in ("cerebellum", "dorsolateral prefrontal cortex", "liver"):
