@@ -65,3 +65,59 @@ def test_a_component_that_does_not_exist_is_refused(simulated):
 def test_pooling_needs_every_candidate(data, simulated):
     with pytest.raises(genefloor.InputError, match=r"(?s)4 problems.*2,261 of 2,800 candidate"):
         genefloor.build_reference("sim", simulated_libraries(data, "reference"))
+
+
+def test_crossover_is_the_peers(data, simulated):
+    genefloor.build_reference("sim", simulated, curation="crossover")
+    row, in_r = (
+        genefloor.open_release().sql("FROM curation").iloc[0],
+        expected(data, "kde_crossover.simA").iloc[0],
+    )
+    assert (row.mitt_log2, row.n_reference) == pytest.approx(
+        (in_r.crossover_log2, in_r.n_reference), abs=1e-9
+    )
+
+
+def test_stability_is_the_curation_without_the_library(simulated, run, tmp_path):
+    options = ["--curation", "crossover", "--stability", "--report", tmp_path / "r.html"]
+    run("build", "reference", "sim", *simulated, *options)
+    row = run("sql", "FROM curation_stability WHERE name = 'lib1'").table.iloc[0]
+    assert f"{row.jaccard:.4g}" in (tmp_path / "r.html").read_text()
+    genefloor.build_reference("sim", simulated[1:], curation="crossover")
+    without = run("sql", "FROM curation").table.iloc[0]
+    assert (row.mitt_log2, row.n_reference) == (without.mitt_log2, without.n_reference)
+
+
+def test_counts_curation_rejects_transcribed_regions(demo, demo_store):
+    by_mixture = set(genefloor.open_release().regions("simulated", "other").region_id)
+    genefloor.build_reference(
+        "simulated", sheet=demo / "libraries.tsv", curation="counts", stability=True
+    )
+    draft = genefloor.open_release(release="draft")
+    by_counts = set(draft.regions("simulated", "other").region_id)
+    assert len(by_counts & by_mixture) > 0.9 * len(by_counts | by_mixture)
+    assert (
+        draft.sql("FROM curation_stability WHERE left_out = 'tissue'").jaccard.between(0.9, 1).sum()
+        == 3
+    )
+
+
+def test_flanks_are_the_peers_where_those_are_clear_of_genes(data):
+    folder = data / "intergenic/human_chr9"
+    inputs = {
+        "genome": folder / "genome_softmasked.fa.gz",
+        "annotation": folder / "ensembl91.gtf.gz",
+    }
+    genefloor.build_candidates("h", **inputs, regions="flanking")
+    release, in_r = genefloor.open_release(), expected(data, "regions_flank.human_chr9")
+    genes = release.sql("FROM genes")
+    peers = set(in_r[["id", "start", "end"]].itertuples(index=False, name=None))
+    ours = set(
+        release.regions("h")[["region_id", "start", "end"]].itertuples(index=False, name=None)
+    )
+    clear = {
+        r for r in peers | ours if ((genes.start - r[2] >= 500) | (r[1] - genes.end >= 500)).all()
+    }
+    assert ours == clear
+    # The peer loses this one because a nested gene's flank, which it also drops, overlaps it.
+    assert ours - peers == {("downstream_ENSG00000227518", 31391, 32391)}
