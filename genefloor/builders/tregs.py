@@ -11,7 +11,7 @@ from genefloor.builders.subsets import Subset
 from genefloor.formats.cells import CountBlock
 from genefloor.methods import total_rna
 from genefloor.methods.cell_sums import add_logcounts, add_nonzero
-from genefloor.methods.false_discovery import adjusted
+from genefloor.methods.correction import corrected
 from genefloor.methods.rank_invariance import add_rank_deviations, rank_invariance, slots_of
 from genefloor.methods.ranks import best_first, doubled_ranks
 from genefloor.methods.zero_filter import limiting_group, passes, proportion_zero, top_half
@@ -55,7 +55,7 @@ class GeneFilters:
             "total_rna_slope": fit.slope,
             "total_rna_t": fit.t,
             "total_rna_p": fit.p_value,
-            "total_rna_q": adjusted(fit.p_value),
+            "total_rna_q": corrected(fit.p_value, "bh"),
         }
 
 

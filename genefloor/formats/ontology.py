@@ -61,9 +61,7 @@ def find_tissue(text: str) -> Tissue:
         if meanings[name] == [term]
     ]
     if key == "cortex":
-        warn(
-            "`cortex` is the outer layer of any organ. For `brain` to find it, say `cerebral cortex`."
-        )
+        warn("`cortex` is the outer layer of any organ. For the brain, say `cerebral cortex`.")
     if key != tissue_key(own["label"]):
         note(f"The tissue {text!r} is {own['label']} ({found[0]}).")
     return Tissue(own["label"], found[0], names)

@@ -12,7 +12,7 @@ from genefloor.errors import InputError, examples
 from genefloor.formats.files import PathLike
 from genefloor.formats.gene_lists import GeneList, GenesLike, read_genes, read_gmt
 from genefloor.formats.gene_lookup import GeneLookup
-from genefloor.methods.false_discovery import adjusted
+from genefloor.methods.correction import corrected
 from genefloor.notes import note, warn
 from genefloor.queries.verdicts import all_genes
 from genefloor.resource.snapshot import Snapshot
@@ -109,7 +109,7 @@ def _tested(path: Path, listed: GeneList, known: GeneLookup | None, sizes: range
         "n_universe": [len(annotated)] * len(members),
         "fold_enrichment": overlap / len(chosen) / (size / len(annotated)),
         "p_value": p_values,
-        "q_value": adjusted(p_values),
+        "q_value": corrected(p_values, "bh"),
         "genes": [";".join(genes) for genes in hits],
     }
     return pa.table(columns)
