@@ -48,7 +48,7 @@ def scored(release: genefloor.Release, data: Path, name: str, **options: object)
     rows = rows.dropna(subset="cell_fraction").set_index(["sample", "cell_type"])
     true = true[rows.index]
     measures = {"rmse": np.sqrt(((rows[f"{kind}_fraction"] - true) ** 2).mean())}
-    if kind == "cell":
+    if kind == "cell" and rows.lower.notna().all():
         measures["coverage"] = true.between(rows.lower, rows.upper).mean()
         measures["width"] = (rows.upper - rows.lower).mean()
     return pd.Series(measures)

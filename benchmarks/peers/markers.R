@@ -1,5 +1,6 @@
 # Usage: markers.R mean-ratio|one-vs-all CELLS.h5ad OUT.tsv
 source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "cells.R"))
+suppressMessages(library(SingleCellExperiment))
 arguments <- commandArgs(trailingOnly = TRUE)
 cells <- scuttle::logNormCounts(read_cells(arguments[2]))
 result <- timed(arguments[1], if (arguments[1] == "mean-ratio") {

@@ -55,7 +55,7 @@ class DonorProfiles:
             for donor in batch:
                 start, stop = self.first_groups[donor : donor + 2] - self.first_groups[batch.start]
                 types = np.flatnonzero(self.n_cells[donor])
-                sums = self.sums[start:stop].copy()
+                sums = self.sums[start:stop]
                 yield donor_profile(sums, types, self.n_cells[donor, types], is_expressed)
             self.sums = np.empty(0)
 

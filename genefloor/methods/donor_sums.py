@@ -45,7 +45,8 @@ def donor_profile(
     sums: Floats, types: Integers, n_cells: Integers, is_expressed: Mask
 ) -> DonorProfile:
     """One donor's profile from the `sums` of the `types` that it has cells of."""
-    n_detected, counts, squares, logcounts, log_squares, cell_shares = sums.transpose(2, 0, 1)
+    by_kind = sums.transpose(2, 0, 1).copy()
+    n_detected, counts, squares, logcounts, log_squares, cell_shares = by_kind
     sizes = n_cells[:, None]
     variances = (sizes * squares - counts**2) / (sizes * np.maximum(sizes - 1, 1))
     return DonorProfile(

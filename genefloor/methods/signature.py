@@ -84,20 +84,6 @@ class Signature:
         """Counts in a cell of each type; every donor weighs the same. MuSiC's cell size."""
         return (self.totals / np.maximum(self.n_cells, 1)).sum(axis=1) / self.donors_per_type
 
-    @property
-    def content_spread(self) -> float:
-        """The SD between donors of a type's log RNA content, apart from the donor's depth."""
-        has_cells = self.n_cells > 0
-        logs = np.log(np.where(has_cells, self.totals / np.maximum(self.n_cells, 1), 1))
-        freedom = has_cells.sum() - len(logs) - has_cells.any(axis=0).sum() + 1
-        if freedom < 1:
-            return 0.0
-        # Alternately removing type and donor means converges on the two-way residuals.
-        for axis in (0, 1) * 20:
-            sizes = np.maximum(has_cells.sum(axis, keepdims=True), 1)
-            logs = has_cells * (logs - logs.sum(axis, keepdims=True) / sizes)
-        return float(np.sqrt((logs**2).sum() / freedom))
-
     def of_genes(self, genes: Integers) -> Self:
         return replace(self, **{name: getattr(self, name)[:, genes] for name in SIGNATURE_ARRAYS})
 
@@ -118,15 +104,16 @@ class SignatureSums:
 
     def add(self, donor: DonorProfile) -> None:
         sums, types = self.sums, donor.types
-        for name in PROFILE_ARRAYS:
-            sums[name][types] += getattr(donor, name)
-        shares = donor.counts / donor.totals[:, None]
-        sums["shares"][types] += shares
-        sums["squared_shares"][types] += shares**2
         # Centring within each donor is the same as fitting a coefficient for each.
         size = donor.n_cells.sum()
         mean = donor.logcounts.sum(axis=0) / size
-        sums["type_covariation"][types] += donor.logcounts - donor.n_cells[:, None] * mean
+        for row, cell_type in enumerate(types):
+            for name in PROFILE_ARRAYS:
+                sums[name][cell_type] += getattr(donor, name)[row]
+            shares = donor.counts[row] / donor.totals[row]
+            sums["shares"][cell_type] += shares
+            sums["squared_shares"][cell_type] += shares**2
+            sums["type_covariation"][cell_type] += donor.logcounts[row] - donor.n_cells[row] * mean
         self.gene_variation += donor.squared_logcounts.sum(axis=0) - size * mean**2
         n_types = len(sums["counts"])
         self.n_cells.append(np.bincount(types, donor.n_cells, n_types).astype(np.int64))

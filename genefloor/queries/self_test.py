@@ -76,10 +76,12 @@ def _outcomes(name: str, signature: Signature, genes: Integers, trial: Trial) ->
     for estimate, truth in zip(estimates, trial.truth, strict=True):
         if estimate.cells is not None:
             cells, lower, upper = values = np.zeros((3, len(truth)))
-            values[:, types] = np.array([estimate.cells, estimate.lower, estimate.upper])
-            found.append(
-                np.array([cells - truth, (lower <= truth) & (truth <= upper), upper - lower])
-            )
+            for row, own in zip(
+                values, (estimate.cells, estimate.lower, estimate.upper), strict=True
+            ):
+                row[types] = np.nan if own is None else own
+            covered = np.where(np.isnan(lower), np.nan, (lower <= truth) & (truth <= upper))
+            found.append(np.array([cells - truth, covered, upper - lower]))
     return found
 
 
@@ -96,8 +98,8 @@ def _table(
                 error, covered, width = np.hstack(found)
                 errors[name, scenario] = rmse = float(np.sqrt(np.mean(error**2)))
                 row = {"method": name, "scenario": scenario, "n_mixtures": len(found), "rmse": rmse}
-                measures = {"max_error": np.abs(error).max(), "coverage": covered.mean()}
-                rows.setdefault(name, []).append(row | measures | {"mean_width": width.mean()})
+                measures = {"max_error": np.abs(error).max(), "coverage": _mean(covered)}
+                rows.setdefault(name, []).append(row | measures | {"mean_width": _mean(width)})
     if not rows:
         raise InputError(
             f"No donor of {dataset} can be held out: each must share 2 types and their markers "
@@ -111,3 +113,7 @@ def _table(
         f"(RMSE {errors[ranked[0], 'all']:.3f})."
     )
     return pa.Table.from_pylist([row for name in ranked for row in rows[name]])
+
+
+def _mean(values: Floats) -> float | None:
+    return None if np.isnan(values).any() else float(values.mean())

@@ -113,7 +113,9 @@ def _self_test(snapshot: Snapshot, dataset: str, top: int) -> dict[str, object]:
         own[row["scenario"]] = round(row["rmse"], 3)
     coverage = rows.filter(pc.equal(rows["scenario"], "all"))["coverage"]
     table = pa.Table.from_pylist(list(by_method.values()))
-    return {"test": table.append_column("interval coverage", pc.round(coverage, 2))}
+    return {
+        "test": table.append_column("interval coverage", pc.round(coverage.cast(pa.float64()), 2))
+    }
 
 
 def _differences(own: Floats, others: dict[str, Floats]) -> pa.Table:

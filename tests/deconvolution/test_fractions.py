@@ -152,7 +152,7 @@ def test_bisque_says_whether_it_is_anchored(release):
     assert list(matched.status[::3]) == ["ok"] * 4 + ["matched_donor"] * 4
     counted = pd.crosstab(cells.obs.donor, cells.obs.cell_type, normalize="index")
     assert largest_gap(wide(matched), counted) < 1e-12
-    assert set(anchored.status) == {"anchored_to_reference"}
+    assert set(anchored.status) == {"anchored_to_reference"} and anchored.lower.isna().all()
     with pytest.raises(InputError, match="--matched needs at least 2"):
         release.deconvolve("cells", planted_bulk(), method="bisque", matched=True)
 

@@ -7,7 +7,12 @@ import numpy as np
 
 from genefloor.arrays import Floats, Integers
 from genefloor.methods.deconvolution import bisque, dwls, music, nnls, robust, scdc
-from genefloor.methods.deconvolution.intervals import agreement, interval, plausible_amounts
+from genefloor.methods.deconvolution.intervals import (
+    agreement,
+    content_spread,
+    interval,
+    plausible_amounts,
+)
 from genefloor.methods.deconvolution.solver import Fit, shares
 from genefloor.methods.signature import Signature
 
@@ -89,7 +94,7 @@ def estimate_cohort(
     profiles = np.ascontiguousarray(method.shares(signature) * content[:, None])
     variances = np.ascontiguousarray(signature.variance_share * content[:, None] ** 2)
     is_used = (cohort.samples > 0).any(axis=0) if name == "scdc" else True
-    spread, estimates = signature.content_spread, []
+    spread, estimates = content_spread(signature), []
     for sample in cohort.samples:
         if reason := failure(sample, len(content)):
             estimates.append(Estimate(status=reason))
@@ -101,11 +106,14 @@ def estimate_cohort(
     return estimates
 
 
-def _estimate(fit: Fit, content: Floats, content_spread: float, *flags: str) -> Estimate:
+def _estimate(fit: Fit, content: Floats, spread: float, *flags: str) -> Estimate:
     if not fit.amounts.any():
         return Estimate(status="no_counts")
     cells = shares(fit.amounts)
-    lower, upper = interval(cells, shares(plausible_amounts(fit, content_spread)))
+    lower = upper = None
+    # An anchored estimate's main error is its anchor, which the residuals cannot show.
+    if ANCHORED not in flags:
+        lower, upper = interval(cells, shares(plausible_amounts(fit, spread)))
     correlation, median_residual = agreement(fit.observed, fit.amounts @ fit.profiles)
     flags += ("poor_fit",) * (correlation < POOR_CORRELATION)
     flags += ("not_converged",) * (not fit.converged)

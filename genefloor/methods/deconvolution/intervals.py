@@ -6,6 +6,7 @@ import numpy as np
 
 from genefloor.arrays import Floats
 from genefloor.methods.deconvolution.solver import Fit, shares
+from genefloor.methods.signature import Signature
 
 LEVEL = 0.95
 N_DRAWS = 1_000
@@ -17,7 +18,27 @@ def _normal_draws(n_types: int) -> Floats:
     return np.random.default_rng(0).standard_normal((2, N_DRAWS, n_types))
 
 
-def plausible_amounts(fit: Fit, content_spread: float) -> Floats:
+def content_spread(signature: Signature) -> float:
+    """The SD of a type's log RNA content in a new donor, apart from that donor's depth.
+
+    It is widened to give Student's prediction interval, and is 0 with one donor.
+    """
+    has_cells = signature.n_cells > 0
+    logs = np.log(np.where(has_cells, signature.totals / np.maximum(signature.n_cells, 1), 1))
+    freedom = has_cells.sum() - len(logs) - has_cells.any(axis=0).sum() + 1
+    if freedom < 1:
+        return 0.0
+    from scipy.special import ndtri, stdtrit
+
+    # Alternately removing donor and type means converges on the two-way residuals.
+    for axis in (0, 1) * 20:
+        sizes = np.maximum(has_cells.sum(axis, keepdims=True), 1)
+        logs = has_cells * (logs - logs.sum(axis, keepdims=True) / sizes)
+    variance = (logs**2).sum() / freedom * (1 + 1 / signature.donors_per_type.mean())
+    return float(np.sqrt(variance) * stdtrit(freedom, (1 + LEVEL) / 2) / ndtri((1 + LEVEL) / 2))
+
+
+def plausible_amounts(fit: Fit, spread: float) -> Floats:
     """Draws by types, from the genes' disagreement and the donors' differing RNA content.
 
     The first is a sandwich covariance, with each gene's residual inflated by its leverage (HC3).
@@ -35,7 +56,7 @@ def plausible_amounts(fit: Fit, content_spread: float) -> Floats:
     values, vectors = np.linalg.eigh(pulls @ pulls.T)
     root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
     for_genes, for_content = _normal_draws(len(gram))
-    return (fit.amounts + for_genes @ root).clip(0) * np.exp(content_spread * for_content)
+    return (fit.amounts + for_genes @ root).clip(0) * np.exp(spread * for_content)
 
 
 def interval(estimate: Floats, draws: Floats) -> tuple[Floats, Floats]:

@@ -26,9 +26,12 @@ def reweighted(profiles: Floats, variances: Floats, observed: Floats, tolerance:
     observed = 100 * shares(observed)
     amounts, weights = solve(profiles, observed), np.ones(len(observed))
     for round_number in range(MAX_ROUNDS):
-        squares = weights * (observed - amounts @ profiles) ** 2
-        weights = 1 / (_FLOOR + squares + amounts**2 @ variances)
+        squares, spread = (observed - amounts @ profiles) ** 2, _FLOOR + amounts**2 @ variances
+        weights = 1 / (weights * squares + spread)
         previous, amounts = amounts, solve(profiles, observed, weights)
-        if round_number and np.abs(shares(amounts) - shares(previous)).sum() < tolerance:
-            return Fit(amounts, profiles, observed, weights)
-    return Fit(amounts, profiles, observed, weights, converged=False)
+        change = np.abs(shares(amounts) - shares(previous)).sum()
+        if converged := bool(round_number and change < tolerance):
+            break
+    # The derivative of weight * residual, where the weights have stopped changing.
+    slopes = weights * spread / np.sqrt(spread**2 + 4 * squares)
+    return Fit(amounts, profiles, observed, weights, converged, slopes)
