@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from genefloor.arrays import Floats, Integers, Mask
 from genefloor.errors import InputError, examples
-from genefloor.formats.files import PathLike, damaged, existing, extension, open_input, text_lines
+from genefloor.formats.files import PathLike, damaged, existing, extension, text_lines
 from genefloor.formats.tables import TextTable, column_key, read_table
 from genefloor.notes import note, warn
 
@@ -26,9 +26,11 @@ if TYPE_CHECKING:
 BulkLike: TypeAlias = "PathLike | pd.DataFrame | pa.Table"
 
 _SYMBOL_COLUMNS = {"symbol", "gene_symbol", "gene_name", "name", "hgnc_symbol", "description"}
+_ID_COLUMNS = {"gene", "gene_id", "geneid", "ensembl_id"}
 _GENE_COLUMNS = {
+    *_ID_COLUMNS,
     *_SYMBOL_COLUMNS,
-    *("gene", "gene_id", "geneid", "ensembl_id", "entrez_id", "entrezid", "transcript_id(s)"),
+    *("entrez_id", "entrezid", "transcript_id(s)"),
     *("biotype", "gene_biotype", "gene_type", "chr", "chromosome", "start", "end", "strand"),
     *("length", "gene_length", "effective_length"),
 }
@@ -80,6 +82,7 @@ class Bulk:
 def read_bulk(bulk: BulkLike, *, linear: bool = False) -> Bulk:
     """Read a file, or take a table or a DataFrame. `linear` vouches that values are not logged."""
     source, table = _source_and_table(bulk)
+    table = _ids_first(table)
     titles = [title.strip() for title in table.column_names]
     keys = [column_key(title) for title in titles]
     positions = [i for i in range(1, len(keys)) if keys[i] not in _GENE_COLUMNS]
@@ -93,7 +96,7 @@ def read_bulk(bulk: BulkLike, *, linear: bool = False) -> Bulk:
     if (is_gene := pc.and_(pc.invert(is_counter), pc.not_equal(ids, ""))).false_count:
         table, ids = table.filter(is_gene), ids.filter(is_gene)
     if not len(ids):
-        raise InputError(f"{source} has no genes. Give a row for each gene under the header.")
+        raise InputError(f"{source} has no genes. Give a row for each, with its id first.")
     columns = [_numeric(source, titles[i], table[i]) for i in positions]
     totals, looks_logged = _check_values(source, samples, ids, columns, linear)
     symbols = next((table[i] for i in range(1, len(keys)) if keys[i] in _SYMBOL_COLUMNS), None)
@@ -116,17 +119,31 @@ def _source_and_table(bulk: BulkLike) -> tuple[str, pa.Table]:
         return "The bulk table", _from_frame(bulk)  # type: ignore[arg-type]
     path = existing(bulk)
     if extension(path) == "parquet":
-        with open_input(path) as stream:
-            try:
-                table = pq.ParquetFile(stream).read()
-            except pa.ArrowException as error:
-                raise damaged(path, error) from None
+        try:
+            with _arrow_stream(path) as stream:
+                table = pq.ParquetFile(pa.BufferReader(stream.read_buffer())).read()
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(path, error) from None
         # pandas saves its index, here the gene ids, as the last column.
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
         order = sorted(table.column_names, key=lambda name: name not in index)
         return str(path), table.select(order)
-    plain = None if extension(path) in {"xlsx", "xls", "ods"} else _machine_written(path)
+    # A pipe can be read only once, so it goes straight to the reader that takes anything.
+    is_text_file = path.is_file() and extension(path) not in {"xlsx", "xls", "ods"}
+    plain = _machine_written(path) if is_text_file else None
     return str(path), _edited(read_table(path)) if plain is None else plain
+
+
+def _ids_first(table: pa.Table) -> pa.Table:
+    """Move the ids in front of a first column that is a sample, or in place of row numbers."""
+    keys = [column_key(title) for title in table.column_names]
+    position = next((i for i, key in enumerate(keys) if key in _ID_COLUMNS), 0)
+    if not position or keys[0] in _GENE_COLUMNS:
+        return table
+    if pc.match_substring_regex(_text(table[0]), r"^[\d.eE+-]*$").false_count:
+        return table
+    others = [i for i, key in enumerate(keys) if i != position and key]
+    return table.select([position, *others])
 
 
 def _from_frame(frame: "pd.DataFrame") -> pa.Table:
@@ -134,7 +151,7 @@ def _from_frame(frame: "pd.DataFrame") -> pa.Table:
     columns = [pa.array(frame.iloc[:, i], from_pandas=True) for i in range(len(names))]
     if frame.index.dtype.kind in "iu" and names and frame.dtypes.iloc[0].kind == "O":
         return pa.table(columns, names)
-    return pa.table([pa.array(frame.index.astype(str)), *columns], ["gene", *names])
+    return pa.table([pa.array(frame.index.astype(str)), *columns], ["", *names])
 
 
 def _machine_written(path: Path) -> pa.Table | None:
@@ -149,7 +166,7 @@ def _machine_written(path: Path) -> pa.Table | None:
     except csv.Error:
         return None
     if len(header) == len(first) - 1 and _is_number(first[-1]):
-        header = ["gene", *header]  # R's write.table gives the row names no title.
+        header = ["", *header]  # R's write.table gives the row names no title.
     if len(header) != len(first) or len(header) < 2 or not all(map(str.strip, header[1:])):
         return None
     names = [str(i) for i in range(len(header))]
@@ -161,11 +178,16 @@ def _machine_written(path: Path) -> pa.Table | None:
             column_types=dict(zip(names, [pa.string(), *types[1:]], strict=True))
         ),
     )
-    with open_input(path) as stream:
-        try:
+    try:
+        with _arrow_stream(path) as stream:
             return pyarrow.csv.read_csv(stream, *options).rename_columns(header)
-        except pa.ArrowInvalid:
-            return None
+    except (pa.ArrowInvalid, OSError):
+        return None
+
+
+def _arrow_stream(path: Path) -> pa.NativeFile:
+    """Arrow's own file: its threads can abort the process at exit if they hold a Python one."""
+    return pa.input_stream(pa.OSFile(str(path)), "gzip" if path.suffix == ".gz" else None)
 
 
 def _is_number(cell: str) -> bool:

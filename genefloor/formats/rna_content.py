@@ -28,6 +28,8 @@ def read_rna_content(
         types, values = table.text("cell_type"), table.numbers(column).tolist()
     found: dict[str, float] = {}
     for name, value in zip(types, values, strict=True):
+        if not name.strip():
+            raise InputError(f"In {source}, a row has no cell type. Name it, or remove it.")
         if value <= 0 or np.isinf(value):
             raise InputError(
                 f"In {source}, {name!r} has an RNA content of {value:g}; give one > 0."

@@ -53,7 +53,7 @@ def _types(matrix: CellMatrix, reference: Reference, item: Item) -> Integers:
     """Each cell's type in the reference, or -1 for one that the builder left out."""
     codes, names = matrix.labels(item.parameters["cell_type"])
     types = np.append(positions_in(pa.array(names), pa.array(reference.types)), -1)[codes]
-    for role in ("donor", "region", "by"):
+    for role in ("donor", "region", "condition"):
         if column := item.parameters.get(role):
             types[matrix.labels(column)[0] < 0] = -1
     return types

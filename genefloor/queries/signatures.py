@@ -59,7 +59,7 @@ def summarised(snapshot: Snapshot, dataset: str) -> Item:
     if TYPE_EXPRESSION.name not in item.tables:
         raise InputError(
             f"The data set {item.name!r} has no markers or signature: it holds only TREGs, as an "
-            "imported ranking or a build with --only tregs does. Run `genefloor build dataset` "
+            "imported ranking or a build with --only does. Run `genefloor build dataset` "
             "on its matrix without --only."
         )
     return item

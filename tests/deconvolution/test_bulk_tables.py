@@ -34,6 +34,8 @@ SAVED = {
     "write.csv": BULK.to_csv(index_label="", quoting=2),
     "featureCounts": "# Program:featureCounts\n"
     + BULK.assign(Chr="1;1", Length=900).to_csv(sep="\t"),
+    "row numbers": BULK.reset_index().to_csv(),
+    "ids last": BULK.assign(gene_id=GENE_IDS).to_csv(index=False),
     "HTSeq": TEXT + "__no_feature,9e9,9e9,9e9,9e9\n",
     "versions": BULK.set_axis(GENE_IDS + ".12").to_csv(),
     "symbols": BULK.set_axis(SYMBOLS).to_csv(),
@@ -77,6 +79,12 @@ def test_bad_tables_are_refused(release, tmp_path, text, message):
     (tmp_path / "bulk.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         release.deconvolve("cells", tmp_path / "bulk.csv")
+
+
+def test_a_truncated_file_is_refused(release, tmp_path):
+    (tmp_path / "bulk.csv.gz").write_bytes(gzip.compress((TEXT * 30).encode(), 0)[:-2_000])
+    with pytest.raises(InputError, match="truncated"):
+        release.deconvolve("cells", tmp_path / "bulk.csv.gz")
 
 
 def test_linear_vouches_for_small_values(release):

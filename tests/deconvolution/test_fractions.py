@@ -234,3 +234,21 @@ def test_bad_options_write_nothing(release, run, tmp_path, monkeypatch, options,
     planted_bulk().to_csv("bulk.csv")
     assert message in run("deconvolve", "cells", "bulk.csv", *options, status=2).err
     assert [path.name for path in tmp_path.iterdir()] == ["bulk.csv"]
+
+
+def test_the_matrix_is_read_without_the_cells_that_the_builder_left_out(tmp_path):
+    cells = planted_cells()
+    cells.obs["state"] = [None] * 9 + ["well"] * 591
+    cells.obs.iloc[9:20, 0] = "doublet"
+    cells.write_h5ad(tmp_path / "all.h5ad")
+    cells[20:].copy().write_h5ad(tmp_path / "kept.h5ad")
+    build(tmp_path / "all.h5ad", "all", donor="donor", by="state", exclude_types=["doublet"])
+    build(tmp_path / "kept.h5ad", "kept", donor="donor")
+    deconvolve = genefloor.open_release().deconvolve
+
+    found = [
+        wide(deconvolve(name, planted_bulk(), method="bisque", matrix=tmp_path / f"{name}.h5ad"))
+        for name in ("all", "kept")
+    ]
+
+    assert largest_gap(*found) < 1e-9
