@@ -1,3 +1,6 @@
+from .api.calls import evaluate as evaluate
+from .api.calls import merge as merge
+from .api.calls import quantify as quantify
 from .api.recipes import build_recipe as build_recipe
 from .api.release import Release as Release
 from .api.release import list_releases as list_releases
@@ -6,8 +9,11 @@ from .api.release import publish as publish
 from .api.release import pull as pull
 from .builders.candidates import build_candidates as build_candidates
 from .builders.dataset import build_dataset as build_dataset
+from .builders.imported_reference import import_bgee as import_bgee
 from .builders.imported_reference import import_reference as import_reference
+from .builders.imported_tregs import import_tregs as import_tregs
 from .builders.reference import build_reference as build_reference
+from .builders.stored_calls import build_calls as build_calls
 from .errors import GenefloorError as GenefloorError
 from .errors import InputError as InputError
 from .errors import NotFoundError as NotFoundError

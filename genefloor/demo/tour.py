@@ -12,7 +12,8 @@ from genefloor.api.release import Release, publish
 from genefloor.builders.candidates import build_candidates
 from genefloor.builders.dataset import build_dataset
 from genefloor.builders.reference import build_reference
-from genefloor.demo.cells import simulate_atlas
+from genefloor.builders.stored_calls import build_calls
+from genefloor.demo.cells import MIXTURES, RNA_CONTENT, simulate_brain
 from genefloor.demo.organism import TISSUES, Gene, simulate_genome, simulate_library
 from genefloor.errors import InputError
 from genefloor.formats.results import write_table
@@ -45,8 +46,9 @@ def run_demo(folder: Path) -> str:
     sheet = {"library": list(tissues), "path": paths, "tissue": list(tissues.values())}
     write_table(pa.table(sheet), folder / "libraries.tsv")
     build_reference(SPECIES, sheet=folder / "libraries.tsv", store=store)
+    build_calls(SPECIES, sheet=folder / "libraries.tsv", store=store)
 
-    simulate_atlas(rng, genes, folder / "cells.h5ad")
+    simulate_brain(rng, genes, folder / "cells.h5ad", folder / "bulk.tsv")
     build_dataset(
         DATASET,
         folder / "cells.h5ad",
@@ -66,6 +68,7 @@ def run_demo(folder: Path) -> str:
             f"Published release {name} in {store}. Its data is simulated.",
             _calls(release, genes, folder / "new_liver"),
             _tregs(release),
+            _fractions(release, folder / "bulk.tsv"),
             _next_commands(folder),
         ]
     )
@@ -104,6 +107,16 @@ def _tregs(release: Release) -> str:
     return f"Which gene measures total RNA in the brain?\n{table}"
 
 
+def _fractions(release: Release, bulk: Path) -> str:
+    sample, truth = next(iter(MIXTURES.items()))
+    rows = release.deconvolve(DATASET, bulk)
+    rows = rows[rows["sample"] == sample].copy()
+    rows["simulated_as"] = rows["cell_type"].map(dict(zip(RNA_CONTENT, truth, strict=True)))
+    columns = ["cell_type", "rna_fraction", "cell_fraction", "simulated_as"]
+    table = rows[columns].to_string(index=False, float_format="{:.2f}".format)
+    return f"Which cells make up the bulk sample {sample}?\n{table}"
+
+
 def _next_commands(folder: Path) -> str:
     def inside(name: str) -> str:
         return shlex.quote(str(folder / name))
@@ -112,8 +125,11 @@ def _next_commands(folder: Path) -> str:
         "tregs brain --top 10",
         f"call {SPECIES} {inside('new_liver')} --out {inside('calls.tsv')}",
         f"export regions {SPECIES} --set other --out {inside('missing_genes.bed')}",
+        f"expressed {SPECIES} --gene sim3",
+        f"deconvolve {DATASET} {inside('bulk.tsv')} --report {inside('cells.html')}",
         'sql "SELECT * FROM curation"',
         "release show",
+        "serve",
     ]
     lines = [f"export GENEFLOOR_STORE={shlex.quote(str((folder / 'store').absolute()))}"]
     if shutil.which("genefloor") is None:

@@ -11,6 +11,7 @@ from genefloor.notes import note
 from genefloor.resource.manifest import Item
 from genefloor.resource.schema import Table
 from genefloor.resource.snapshot import Snapshot
+from genefloor.resource.tables.calls import CALLS
 from genefloor.resource.tables.datasets import TREGS
 from genefloor.resource.tables.species import CANDIDATES, CURATION, GENES, REGIONS
 
@@ -37,6 +38,9 @@ _WATCHED = (
     _Watched(CURATION, (), "mitt_log2", "mitt shift", "mitt shift", "mitt shift"),
     _Watched(REGIONS, ("region_id",), None, "region gained", "region lost", "", "is_reference"),
     _Watched(TREGS, ("subset", "gene_id"), "rank", "treg gained", "treg lost", "rank move"),
+    _Watched(
+        CALLS, ("tissue", "condition", "gene_id"), "call", "call gained", "call lost", "call flip"
+    ),
 )
 
 

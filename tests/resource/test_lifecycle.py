@@ -22,6 +22,18 @@ def test_a_diff_lists_lost_regions_and_says_why(run, demo, demo_store):
     assert set(rows.cause) == {"parameters"}
 
 
+def test_a_diff_lists_the_calls_that_flip(demo, demo_store):
+    genefloor.build_calls("simulated", sheet=demo / "libraries.tsv", alpha=0.3)
+    old, new = (genefloor.open_release(release=name) for name in ("demo", "draft"))
+    was, now = (release.expressed("simulated", all=True) for release in (old, new))
+
+    flips = old.diff(new).query("change == 'call flip'")
+
+    flipped = now[was.call != now.call]
+    assert set(flips.subject) == set(flipped.tissue + " / all / " + flipped.gene_id) != set()
+    assert set(zip(flips.before, flips.after, strict=True)) == {("absent", "present")}
+
+
 def test_a_diff_lists_rank_moves_from_new_data(tmp_path):
     dataset_steps(tmp_path, 2)
     build(tmp_path / "cells0.h5ad")

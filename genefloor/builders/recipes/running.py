@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from genefloor.builders.recipes.sources import Declared
 from genefloor.builders.recipes.steps import SECTIONS, Step, read_recipe
-from genefloor.errors import GenefloorError, StoreError, raise_all
+from genefloor.errors import SOME_FAILED, GenefloorError, StoreError, examples, raise_all
 from genefloor.executors import WORKER_DIED
 from genefloor.formats.files import PathLike
 from genefloor.formats.urls import without_credentials
@@ -82,6 +82,11 @@ def build_recipe(
         for step in stage:
             if outcomes[step.title].status == "built":
                 made |= {key: in_draft.get(key) for key in step.makes}
+    for step in steps:
+        item = made[step.makes[0]]
+        if item and (failed := item.parameters.get("failed")):
+            message = f"It lacks the libraries {examples(failed, 10)}, which failed."
+            outcomes[step.title] = _Outcome(outcomes[step.title].status, SOME_FAILED, message)
     rows = [
         {"step": title, "status": o.status, "exit_status": o.exit_status, "message": o.message}
         for title, o in ((step.title, outcomes[step.title]) for step in steps)

@@ -21,10 +21,11 @@ import msgspec
 
 from genefloor.builders.candidates import build_candidates
 from genefloor.builders.dataset import build_dataset
-from genefloor.builders.imported_reference import import_reference
+from genefloor.builders.imported_reference import import_bgee, import_reference
 from genefloor.builders.imported_tregs import import_tregs
 from genefloor.builders.recipes.sources import Declared, content_hash, declared
 from genefloor.builders.reference import build_reference
+from genefloor.builders.stored_calls import build_calls
 from genefloor.errors import InputError
 from genefloor.formats.files import PathLike, existing, text_lines
 from genefloor.formats.libraries import find_libraries
@@ -44,11 +45,13 @@ class Section:
 SECTIONS = {
     "candidates": Section(build_candidates, "candidates"),
     "import_reference": Section(import_reference, "candidates"),
+    "import_bgee": Section(import_bgee, "candidates"),
     "dataset": Section(build_dataset, "dataset"),
     "import_tregs": Section(import_tregs, "dataset"),
     "reference": Section(build_reference, "reference", needs="candidates"),
+    "calls": Section(build_calls, "calls", needs="reference"),
 }
-_NOT_FOR_RECIPES = {"store", "executor", "report"}
+_NOT_FOR_RECIPES = {"store", "executor"}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -57,7 +60,7 @@ class Step:
 
     Attributes:
         inputs: The arguments that are files.
-        libraries: The name, conditions and hash of each library that the arguments lead to.
+        libraries: The name, conditions, column and hash of each library that is read.
         licence: With `citation`, holds for each source that declares none of its own.
     """
 
@@ -65,7 +68,7 @@ class Step:
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, Declared | list[Declared]] = field(default_factory=dict)
-    libraries: list[tuple[str, dict[str, str], str]] = field(default_factory=list)
+    libraries: list[tuple[str, dict[str, str], str | None, str]] = field(default_factory=list)
     licence: str | None = None
     citation: str | None = None
 
@@ -137,7 +140,7 @@ def read_recipe(recipe: PathLike, draft: Snapshot) -> tuple[list[Step], list[str
 def _read_step(
     section: str, number: int, table: dict[str, Any], folder: Path, problems: list[str]
 ) -> Step:
-    signature = inspect.signature(SECTIONS[section].builder, eval_str=True)
+    signature = inspect.signature(SECTIONS[section].builder)
     parameters = {n: p for n, p in signature.parameters.items() if n not in _NOT_FOR_RECIPES}
     step = Step(section=section, name=str(table.get(next(iter(parameters)), f"number {number}")))
     found = [
@@ -178,6 +181,8 @@ def _each_declared(
 
 
 def _takes_files(annotation: object) -> bool:
+    if isinstance(annotation, str):  # An alias that is quoted to spare an import.
+        return "PathLike" in annotation
     return get_origin(annotation) is os.PathLike or any(map(_takes_files, get_args(annotation)))
 
 
@@ -201,7 +206,8 @@ def _list_libraries(step: Step, takes_libraries: bool) -> list[str]:
         libraries = find_libraries(paths, sheet.path if isinstance(sheet, Declared) else None)
     except InputError as error:
         return [str(error)]
-    step.libraries = [(each.name, each.conditions, content_hash(each.path)) for each in libraries]
+    hashes = {path: content_hash(path) for path in {library.path for library in libraries}}
+    step.libraries = [(lib.name, lib.conditions, lib.column, hashes[lib.path]) for lib in libraries]
     return []
 
 
