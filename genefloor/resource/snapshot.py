@@ -159,8 +159,8 @@ def _read_all(snapshot: Snapshot, table: Table) -> pa.Table:
 
 def stale_message(item: Item) -> str:
     return (
-        f"The {_NOUNS[item.kind]} {item.name!r} rests on {', '.join(item.built_on)}, which has "
-        f"been replaced or removed. Run `genefloor build {item.kind}` for it again."
+        f"{item.key} rests on {' and '.join(item.built_on)}, since replaced or removed. "
+        f"Run `genefloor build {item.kind}` for {item.name!r} again."
     )
 
 

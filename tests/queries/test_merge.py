@@ -86,7 +86,9 @@ def test_unknown_no_data_and_absent_differ(run, sheet):
     ]
     assert release.expressed("simulated", gene=off, tissue="fin").call.tolist() == ["no_data"]
     assert release.expressed("simulated", tissue="fin").empty
-    assert genefloor.open_release().expressed("simulated", gene=off).call.tolist() == ["no_data"]
+    run("release", "remove", "calls", "simulated")
+    release = genefloor.open_release(release="draft")
+    assert release.expressed("simulated", gene=off).call.tolist() == ["no_data"]
 
 
 def test_evaluation(calls, tmp_path):

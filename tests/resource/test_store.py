@@ -47,6 +47,8 @@ def test_what_rests_on_a_replaced_item_must_be_rebuilt(run, demo, demo_store, tm
     assert "build reference" in run("release", "publish", "next", status=2).err
     run("call", "simulated", demo / "new_liver", "--release", "draft", status=2)
     run("build", "reference", "simulated", "--sheet", demo / "libraries.tsv")
+    assert "build calls" in run("release", "publish", "next", status=2).err
+    run("build", "calls", "simulated", "--sheet", demo / "libraries.tsv")
     run("release", "publish", "next")
 
 
@@ -95,8 +97,9 @@ def test_bad_sql_is_an_input_error(run, demo_store, query):
 def test_the_manifest_names_no_folder_of_the_builder(demo):
     text = (demo / "store/releases/demo/datapackage.json").read_text()
     assert str(demo) not in text
-    sources = json.loads(text)["genefloor"]["items"][0]["sources"]
-    assert {source["name"] for source in sources} >= {"genome.fa.gz", "annotation.gtf"}
+    items = json.loads(text)["genefloor"]["items"]
+    names = {source["name"] for item in items for source in item["sources"]}
+    assert names >= {"genome.fa.gz", "annotation.gtf"}
 
 
 def test_a_part_is_checked_against_its_declaration():
