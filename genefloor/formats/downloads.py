@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from genefloor.errors import InputError, StoreError
 from genefloor.formats.files import replacing, sha256_of
+from genefloor.formats.urls import without_credentials
 
 TIMEOUT_SECONDS = 60
 
@@ -20,12 +21,13 @@ def download(url: str, folder: Path, *, sha256: str | None = None, name: str | N
         InputError: The URL is not http or https.
         StoreError: The download failed, was cut short or has another hash. No file is left.
     """
-    import pooch
-
+    shown = without_credentials(url)
     last_part = _path_of(url).rpartition("/")[2][-200:]
     path = folder / (name or f"{hashlib.sha256(url.encode()).hexdigest()[:12]}-{last_part}")
     if sha256 and path.is_file() and sha256_of(path) == sha256.lower():
         return path
+    import pooch
+
     # Unencoded, so that the bytes hashed and counted against Content-Length are the file's own.
     fetch = pooch.HTTPDownloader(
         chunk_size=1 << 20, timeout=TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"}
@@ -36,13 +38,14 @@ def download(url: str, folder: Path, *, sha256: str | None = None, name: str | N
             fetch(url, scratch, None)
             if sha256 and (found := sha256_of(scratch)) != sha256.lower():
                 raise StoreError(
-                    f"{url} has the SHA-256 {found}, not {sha256}. It was changed or damaged on "
+                    f"{shown} has the SHA-256 {found}, not {sha256}. It was changed or damaged on "
                     "the way, and was not kept. Try again, or check the address and the hash."
                 )
     except (OSError, ValueError) as error:
         raise StoreError(
-            f"{url} could not be downloaded: {_cause(error)}. Check the address and the network."
-        ) from error
+            f"{shown} could not be downloaded: {without_credentials(_cause(error))}. "
+            "Check the address and the network."
+        ) from None
     return path
 
 
@@ -52,7 +55,8 @@ def _path_of(url: str) -> str:
     except ValueError:
         parts = urlsplit("")
     if parts.scheme not in {"http", "https"} or not parts.netloc:
-        raise InputError(f"{url!r} cannot be downloaded. Give an http:// or https:// address.")
+        shown = without_credentials(url)
+        raise InputError(f"{shown!r} cannot be downloaded. Give an http:// or https:// address.")
     return parts.path
 
 

@@ -2,7 +2,9 @@
 
 import re
 
+_URL = re.compile(r"(?<=://)(?:[^/]*@)?([^\s?]*)(?:\?\S*)?")
 
-def without_credentials(url: str) -> str:
-    """Drop a password and a query string, where signed links keep their token."""
-    return re.sub(r"(?<=://)[^/]*@", "", url).partition("?")[0]
+
+def without_credentials(text: str) -> str:
+    """Drop from each URL its password and its query string, where signed links keep a token."""
+    return _URL.sub(r"\1", text)

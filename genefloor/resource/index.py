@@ -5,6 +5,7 @@ import hashlib
 import msgspec
 
 from genefloor.errors import NotFoundError, StoreError, examples
+from genefloor.formats.urls import without_credentials
 from genefloor.resource.manifest import (
     MANIFEST_FILE,
     ReleaseName,
@@ -52,6 +53,7 @@ class Index(msgspec.Struct, frozen=True):
     def require(self, name: str, store: object) -> Entry:
         if entry := self.find(name):
             return entry
+        store = without_credentials(str(store))
         if not self.releases:
             raise NotFoundError(
                 f"{store} has no published release. Make one with `genefloor release publish "

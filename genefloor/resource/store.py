@@ -10,6 +10,7 @@ from pathlib import Path
 
 from genefloor.errors import InputError, StoreError
 from genefloor.formats.files import PathLike
+from genefloor.formats.urls import without_credentials
 from genefloor.resource.manifest import MANIFEST_FILE
 
 StoreLike = PathLike | None
@@ -38,7 +39,8 @@ class Store:
     def at(cls, store: StoreLike) -> "Store":
         address = store_address(store)
         if is_url(address):
-            raise InputError(f"{address} is a remote store, which is read-only. Give a folder.")
+            shown = without_credentials(address)
+            raise InputError(f"{shown} is a remote store, which is read-only. Give a folder.")
         root = Path(address).expanduser().absolute()
         if root.is_file():
             raise InputError(f"{root} is a file, but a store is a folder. Check --store.")

@@ -5,7 +5,7 @@ import pytest
 
 import genefloor
 
-from support.serving import serving
+from support.hosting import static_host
 
 
 @pytest.fixture
@@ -20,7 +20,8 @@ def site(demo, demo_store, run, tmp_path):
         tmp_path / "1.0/ref_intergenic/8010_intergenic.fa.gz",
     )
     (tmp_path / "1.0/species_info.tsv").write_text("speciesId\tspeciesName\n8010\tEsox lucius\n")
-    with serving(tmp_path) as url:
+    with static_host(tmp_path) as host:
+        url = host.url
         fasta = f"{url}/1.0/ref_intergenic/SPECIES_ID_intergenic.fa.gz"
         (tmp_path / "list.tsv").write_text(
             f"release\tFTPURL\treferenceIntergenicFastaURL\n1.0\t{url}/1.0/\t{fasta}\ncustom\t\t\n"

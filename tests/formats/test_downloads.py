@@ -1,5 +1,4 @@
 import hashlib
-import time
 
 import pytest
 
@@ -7,30 +6,19 @@ from genefloor import InputError, StoreError
 from genefloor.formats import downloads
 from genefloor.formats.downloads import download
 
-from support.serving import QuietHandler, serving
+from support.hosting import static_host
 
 CONTENT = b"ACGT" * 1000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
-class Unreliable(QuietHandler):
-    def do_GET(self):
-        if self.path == "/slow":
-            time.sleep(0.5)
-        elif self.path == "/cut":
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(CONTENT)))
-            self.end_headers()
-            self.wfile.write(CONTENT[:100])
-        else:
-            super().do_GET()
-
-
 @pytest.fixture
 def server(tmp_path):
-    (tmp_path / "a.fa").write_bytes(CONTENT)
-    with serving(tmp_path, Unreliable) as url:
-        yield url
+    for name in ("a.fa", "cut", "slow"):
+        (tmp_path / name).write_bytes(CONTENT)
+    with static_host(tmp_path) as host:
+        host.cut_short, host.delayed = "cut", "slow"
+        yield host.url
 
 
 def test_a_file_is_cached_only_by_its_hash(server, tmp_path):

@@ -50,6 +50,23 @@ def test_a_remote_query_fetches_what_it_needs_and_then_works_offline(run, origin
     run("sql", "FROM transcripts", "--store", host.url, status=4)
 
 
+@pytest.mark.parametrize(
+    ("folder", "command", "status"),
+    [
+        ("", ["tregs", "brain"], 0),
+        ("", ["tregs", "brain", "--release", "other"], 2),
+        ("", ["release", "publish", "next"], 2),
+        ("/missing", ["tregs", "brain"], 4),
+        (":port", ["tregs", "brain"], 4),
+    ],
+)
+def test_no_message_shows_a_password(run, host, folder, command, status):
+    url = host.url.replace("://", "://me:hunter2@") + folder
+    result = run(*command, "--store", url, status=status)
+    assert result.err
+    assert "hunter2" not in result.err + result.out
+
+
 def test_a_damaged_cache_is_fetched_again(run, host, tmp_path):
     first = run("tregs", "brain", "--store", host.url).out
     for path in (tmp_path / "cache").glob("*.parquet"):

@@ -1,5 +1,6 @@
 import socket
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -7,11 +8,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Host:
-    """`cut_short` is a piece of the paths whose replies stop halfway."""
+    """Replies stop halfway if `cut_short` is in their path, and come late if `delayed` is."""
 
     url: str = ""
     requested: list = field(default_factory=list)
     cut_short: str | None = None
+    delayed: str | None = None
 
 
 @contextmanager
@@ -25,6 +27,8 @@ def static_host(folder):
 
         def copyfile(self, source, destination):
             content = source.read()
+            if host.delayed and host.delayed in self.path:
+                time.sleep(0.5)
             is_cut = host.cut_short and host.cut_short in self.path
             destination.write(content[: len(content) // 2] if is_cut else content)
 
