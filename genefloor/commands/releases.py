@@ -11,7 +11,7 @@ from genefloor.notes import note
 
 @app.command("list")
 def list_contents(
-    what: Annotated[str, Argument(metavar="[species|datasets|tissues]")] = "items",
+    what: Annotated[str, Argument(metavar="[species|datasets|tissues|libraries]")] = "items",
     out: Out = None,
     store: Store = None,
     release: Release = None,

@@ -5,6 +5,7 @@ import pyarrow as pa
 from genefloor.errors import InputError
 from genefloor.notes import warn
 from genefloor.resource.snapshot import Snapshot
+from genefloor.resource.tables.calls import CALLED_LIBRARIES
 from genefloor.resource.tables.datasets import DATASETS
 from genefloor.resource.tables.species import CURATION, SPECIES
 
@@ -30,6 +31,11 @@ def list_tissues(snapshot: Snapshot) -> pa.Table:
     return tissues.sort_by([("tissue", "ascending"), ("species", "ascending")])
 
 
+def list_libraries(snapshot: Snapshot) -> pa.Table:
+    """The libraries behind the stored calls."""
+    return snapshot.read_all(CALLED_LIBRARIES)
+
+
 def list_items(snapshot: Snapshot) -> pa.Table:
     """Everything that was built, with its size."""
     rows = [
@@ -44,12 +50,13 @@ _LISTS = {
     "species": (list_species, "candidates"),
     "datasets": (list_datasets, "dataset"),
     "tissues": (list_tissues, "dataset"),
+    "libraries": (list_libraries, "calls"),
     "items": (list_items, "dataset"),
 }
 
 
 def contents(snapshot: Snapshot, what: str = "items") -> pa.Table:
-    """List the release's `species`, `datasets` or `tissues`, or all its `items`."""
+    """List the release's `species`, `datasets`, `tissues` or `libraries`, or all its `items`."""
     if what not in _LISTS:
         raise InputError(f"There is no list of {what!r}. Choose from {', '.join(_LISTS)}.")
     lister, kind = _LISTS[what]

@@ -16,7 +16,7 @@ from genefloor.resource.tables.datasets import TREGS
 from genefloor.resource.tables.species import CANDIDATES, CURATION, GENES, REGIONS
 
 _COLUMNS = ("kind", "name", "change", "subject", "before", "after", "cause")
-_SCHEMA = pa.schema(dict.fromkeys(_COLUMNS, pa.string()))
+SCHEMA = pa.schema(dict.fromkeys(_COLUMNS, pa.string()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ def diff(before: Snapshot, after: Snapshot) -> pa.Table:
     `cause` says what differs in how the item was made: its `data`, `parameters` or `method`, an
     `upstream` item, or only the `software`.
     """
-    parts = [_SCHEMA.empty_table()]
+    parts = [SCHEMA.empty_table()]
     for key in sorted(before.items.keys() | after.items.keys()):
         old, new = before.items.get(key), after.items.get(key)
         if old and new:
@@ -69,7 +69,7 @@ def diff(before: Snapshot, after: Snapshot) -> pa.Table:
             else rows[name]
             for name in _COLUMNS
         ]
-        parts.append(pa.table(columns, schema=_SCHEMA))
+        parts.append(pa.table(columns, schema=SCHEMA))
     table = pa.concat_tables(parts)
     tally = Counter(table["change"].to_pylist())
     summary = "; ".join(f"{change}: {count:,}" for change, count in tally.items())

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from genefloor.notes import note, warn
 from genefloor.resource import verifying
-from genefloor.resource.index import LATEST
+from genefloor.resource.index import LATEST, Index
 from genefloor.resource.opening import open_store
 from genefloor.resource.snapshot import Snapshot
 from genefloor.resource.store import StoreLike
@@ -13,7 +13,10 @@ from genefloor.resource.store import StoreLike
 
 def list_releases(store: StoreLike = None) -> pa.Table:
     """The store's releases, oldest first."""
-    index = open_store(store).index()
+    return index_rows(open_store(store).index())
+
+
+def index_rows(index: Index) -> pa.Table:
     if not index.releases:
         warn("The store has no release. `genefloor release publish NAME` makes one of the draft.")
     rows = [

@@ -1,12 +1,11 @@
 """The report on how a species' reference regions were chosen."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from matplotlib.figure import Figure
 
+from genefloor.errors import NotFoundError
 from genefloor.queries.library_calls import densities
 from genefloor.reports.calls import draw_densities
 from genefloor.reports.figures import COLOURS, new_figure
@@ -28,11 +27,7 @@ def curation_page(snapshot: Snapshot, species: str) -> str:
     steps = snapshot.read(tables.CANDIDATE_FILTERS, candidates, ["filter", "n_regions"]).to_pydict()
     left = [*(steps["n_regions"] or [len(regions)]), curation["n_reference"]]
     names = [*(steps["filter"] or ["imported"]), "kept by curation"]
-    drawing = None
-    if len(pooled := snapshot.read(tables.POOLED_GENES, reference)):
-        biotypes = snapshot.read(tables.GENES, candidates, ["biotype"])["biotype"]
-        coding = pooled.filter(pc.equal(biotypes, "protein_coding"))
-        drawing = _density_figure(regions, coding, components, curation)
+    drawing = None if curation["curation"] == "imported" else curation_figure(snapshot, species)
     return render(
         "curation.html",
         title=f"Reference regions: {reference.name}",
@@ -49,9 +44,16 @@ def curation_page(snapshot: Snapshot, species: str) -> str:
     )
 
 
-def _density_figure(
-    regions: pa.Table, coding: pa.Table, components: pa.Table, curation: dict[str, Any]
-) -> Figure:
+def curation_figure(snapshot: Snapshot, species: str) -> Figure:
+    """The pooled densities of the candidates and the coding genes, with the threshold."""
+    candidates, reference = (snapshot.require(k, species) for k in ("candidates", "reference"))
+    if not len(pooled := snapshot.read(tables.POOLED_GENES, reference)):
+        raise NotFoundError(f"The reference of {species} was imported, so it has no such figure.")
+    biotypes = snapshot.read(tables.GENES, candidates, ["biotype"])["biotype"]
+    coding = pooled.filter(pc.equal(biotypes, "protein_coding"))
+    regions = snapshot.read(tables.REGIONS, reference)
+    components = snapshot.read(tables.MIXTURE_COMPONENTS, reference)
+    (curation,) = snapshot.read(tables.CURATION, reference).to_pylist()
     figure, (panel,) = new_figure(9.5, 4)
     groups = {"regions": regions, "coding": coding}
     curves = densities(
