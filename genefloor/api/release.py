@@ -9,7 +9,17 @@ from genefloor.api.calls import CallQueries
 from genefloor.api.deconvolution import DeconvolutionQueries
 from genefloor.api.tregs import TregQueries
 from genefloor.formats.files import PathLike
-from genefloor.queries import citing, contents, database, differences, releases, sql
+from genefloor.queries import (
+    citing,
+    contents,
+    database,
+    differences,
+    gene_roles,
+    genes,
+    releases,
+    search,
+    sql,
+)
 from genefloor.resource import publishing, pulling
 from genefloor.resource.opening import open_snapshot
 from genefloor.resource.store import StoreLike
@@ -28,6 +38,9 @@ class Release(CallQueries, TregQueries, DeconvolutionQueries):
         return f"<genefloor {self.snapshot.title} of {self.snapshot.store}>"
 
     list = method(tabular(contents.contents))
+    search = method(tabular(search.search))
+    genes = method(tabular(genes.genes))
+    gene = method(tabular(gene_roles.gene))
     show = method(tabular(releases.show))
     verify = method(releases.verify)
     sql = method(tabular(sql.sql))
