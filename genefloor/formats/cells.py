@@ -1,5 +1,6 @@
 """What every reader of a cell matrix gives: genes, cell labels, and counts in blocks of cells."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,19 +14,10 @@ from scipy.sparse import coo_array, csr_array, issparse
 from genefloor.arrays import Integers, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.tables import column_key
-from genefloor.notes import note
+from genefloor.notes import warn
 
 BLOCK_VALUES = 1_000_000
-_ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id", "feature_id")
-_SYMBOL_COLUMNS = (
-    "feature_name",
-    "symbol",
-    "gene_symbol",
-    "gene_symbols",
-    "gene_name",
-    "Symbol",
-    "Gene",
-)
+_NO_LABEL = {"", "nan", "NaN", "NA", "N/A", "#N/A", "<NA>"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,15 +62,20 @@ class CellMatrix:
         cells: One row of labels for each cell, indexed by the cell's name.
         blocks: Given the number of values a block should hold and a scratch folder, yields
             every cell once, in order.
+        listed_ids: The gene table's column of ids, where the genes go by other names.
+        is_duplicate: The cells that repeat another, which are given no label.
     """
 
     source: str
+    format: str
     gene_ids: list[str]
     symbols: list[str | None]
     cells: pd.DataFrame
     blocks: Callable[[int, Path], Iterator[CountBlock]]
     files: tuple[Path, ...] = ()
     only_variable_genes: bool = False
+    listed_ids: list[str] | None = None
+    is_duplicate: Mask | None = None
 
     def labels(self, column: str) -> tuple[Integers, list[str]]:
         """A column as a code for each cell, -1 where it has no label, and the sorted labels."""
@@ -89,10 +86,22 @@ class CellMatrix:
             raise InputError(f"{self.source} has no cell column {column!r}. {fix}.")
         position = titles.index(column) if column in titles else alike[0]
         codes, values = pd.factorize(self.cells.iloc[:, position])
-        texts = [str(value).strip() for value in values]
-        names = sorted(set(texts) - {"", "nan", "NaN", "NA", "N/A", "#N/A", "<NA>"})
+        if self.is_duplicate is not None:
+            codes[self.is_duplicate] = -1
+        texts = list(map(as_text, values))
+        names = sorted(set(texts) - _NO_LABEL)
+        spelt = {name.casefold().rstrip("."): name for name in names}
+        if twins := [name for name in names if spelt[name.casefold().rstrip(".")] != name]:
+            twin = spelt[twins[0].casefold().rstrip(".")]
+            warn(f"{column} has both {twins[0]!r} and {twin!r}, which count as different labels.")
         place = {name: code for code, name in enumerate(names)}
         return np.array([*(place.get(text, -1) for text in texts), -1])[codes], names
+
+
+def as_text(value: object) -> str:
+    """A name or label as text, though HDF5 may hold it as bytes."""
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def are_not_counts(values: NDArray[Any]) -> Mask:
@@ -132,22 +141,3 @@ def block_ranges(indptr: Integers, block_values: int) -> Iterator[tuple[int, int
     while start < len(indptr) - 1:
         full = int(np.searchsorted(indptr, int(indptr[start]) + block_values, side="right")) - 1
         yield start, (start := max(full, start + 1))
-
-
-def gene_names(path: object, genes: pd.DataFrame) -> tuple[list[str], list[str | None]]:
-    """Ids and symbols from a gene table: its index is the id unless it repeats."""
-    index = [str(name) for name in genes.index]
-    column = next((name for name in _SYMBOL_COLUMNS if name in genes), None)
-    symbols: list[str | None] = list(index)
-    if column is not None:
-        symbols = [None if pd.isna(symbol) else str(symbol) for symbol in genes[column]]
-    if genes.index.is_unique:
-        return index, symbols
-    for name in _ID_COLUMNS:
-        if name in genes and genes[name].is_unique and genes[name].notna().all():
-            note(f"{path}: gene names repeat, so the column {name} gives the ids.")
-            return [str(identifier) for identifier in genes[name]], symbols
-    raise InputError(
-        f"{path} names several genes {examples(genes.index[genes.index.duplicated()])}. "
-        "Add a gene_ids column of unique ids."
-    )

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 
 from genefloor.errors import InputError, examples
 from genefloor.formats.cell_labels import name_column
-from genefloor.formats.cells import CellMatrix, CountBlock, gene_names
+from genefloor.formats.cells import CellMatrix, CountBlock
+from genefloor.formats.features import cell_matrix
 from genefloor.formats.files import text_lines
 from genefloor.formats.spill import by_cell
 from genefloor.formats.summary_rows import is_summary
@@ -90,15 +91,8 @@ def delimited_matrix(path: Path, labels: TextTable | None) -> CellMatrix:
         pieces = (CountBlock.of(start, values).transposed(shape) for start, values in rows)
         return by_cell(pieces, shape, shape[0] * shape[1], block_values, scratch)
 
-    gene_ids, symbols = gene_names(path, pd.DataFrame(index=genes))
-    return CellMatrix(
-        source=str(path),
-        files=(path,),
-        gene_ids=gene_ids,
-        symbols=symbols,
-        cells=pd.DataFrame(index=cells),
-        blocks=blocks,
-    )
+    named = pd.DataFrame(index=genes), pd.DataFrame(index=cells)
+    return cell_matrix(str(path), "text matrix", *named, blocks, (path,))
 
 
 def _filled_lines(path: Path, separator: str = "") -> Iterator[tuple[int, str]]:

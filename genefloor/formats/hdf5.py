@@ -23,7 +23,7 @@ def decoding(path: Path) -> Iterator[None]:
     """Report what the libraries raise on a broken file as a fault of that file."""
     try:
         yield
-    except (OSError, KeyError, ValueError, RuntimeError, isal_zlib.error) as error:
+    except (OSError, LookupError, ValueError, TypeError, RuntimeError, isal_zlib.error) as error:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             raise
         raise damaged(path, error) from None

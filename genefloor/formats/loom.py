@@ -8,7 +8,8 @@ import pandas as pd
 
 from genefloor.errors import InputError, examples
 from genefloor.formats import hdf5
-from genefloor.formats.cells import CellMatrix, CountBlock, gene_names
+from genefloor.formats.cells import CellMatrix, CountBlock
+from genefloor.formats.features import cell_matrix
 
 
 def loom_matrix(path: Path, file: h5py.File, layer: str | None) -> CellMatrix:
@@ -27,15 +28,7 @@ def loom_matrix(path: Path, file: h5py.File, layer: str | None) -> CellMatrix:
         with hdf5.decoding(path):
             yield from hdf5.dense_blocks(places[place], block_values, cell_axis=1)
 
-    gene_ids, symbols = gene_names(path, genes)
-    return CellMatrix(
-        source=f"{path} ({place})",
-        files=(path,),
-        gene_ids=gene_ids,
-        symbols=symbols,
-        cells=cells,
-        blocks=blocks,
-    )
+    return cell_matrix(f"{path} ({place})", "loom", genes, cells, blocks, (path,))
 
 
 def _attributes(group: h5py.Group, length: int, name_columns: tuple[str, ...]) -> pd.DataFrame:

@@ -1,25 +1,26 @@
 """Cell Ranger's and Xenium's matrices: Matrix Market folders and both HDF5 layouts."""
 
 import csv
-from collections import Counter
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array
 
 from genefloor.errors import InputError, examples
 from genefloor.formats import hdf5
-from genefloor.formats.cells import CellMatrix, CountBlock, gene_names
+from genefloor.formats.cells import CellMatrix, CountBlock
+from genefloor.formats.features import Blocks, cell_matrix
 from genefloor.formats.files import damaged, extension, open_input, text_lines
 from genefloor.formats.spill import by_cell
-from genefloor.notes import note, warn
+from genefloor.notes import warn
 
-_EXPRESSION = "Gene Expression"
+# The numbers of all possible barcodes in 10x's chemistries v2 and v3.
+_WHITELIST_SIZES = (737_280, 6_794_880)
 _USUAL_PLACES = ("*filtered_feature_bc_matrix.h5", "*cell_feature_matrix.h5", "filtered_*/*.mtx*")
 
 
@@ -44,7 +45,11 @@ def tenx_hdf5_matrix(path: Path, file: h5py.File, genome: str | None) -> CellMat
     group = groups[genome or next(iter(groups))]
     places = {"id": "genes", "symbol": "gene_names"}
     if "features" in group:
-        places = {"id": "features/id", "symbol": "features/name", "kind": "features/feature_type"}
+        places = {
+            "id": "features/id",
+            "symbol": "features/name",
+            "feature_type": "features/feature_type",
+        }
     features = pd.DataFrame({title: hdf5.values(group[place]) for title, place in places.items()})
     barcodes = list(hdf5.values(group["barcodes"]))
     if tuple(group["shape"][:]) != (len(features), len(barcodes)):
@@ -54,13 +59,15 @@ def tenx_hdf5_matrix(path: Path, file: h5py.File, genome: str | None) -> CellMat
         with hdf5.decoding(path):
             yield from hdf5.cell_major_blocks(group, block_values)
 
-    return _expression_only((path,), features, barcodes, blocks)
+    return _matrix((path,), features, barcodes, blocks)
 
 
 def tenx_market_matrix(path: Path) -> CellMatrix:
     lists = _beside(path, "features", "genes"), _beside(path, "barcodes")
     rows, barcodes = ([r for r in csv.reader(text_lines(p), delimiter="\t") if r] for p in lists)
-    features = pd.DataFrame(rows, dtype=object).rename(columns={0: "id", 1: "symbol", 2: "kind"})
+    features = pd.DataFrame(rows, dtype=object).rename(
+        columns={0: "id", 1: "symbol", 2: "feature_type"}
+    )
     n_header_lines, (n_genes, n_cells, n_values) = _market_header(path)
     if (n_genes, n_cells) != (len(features), len(barcodes)):
         raise InputError(
@@ -73,7 +80,7 @@ def tenx_market_matrix(path: Path) -> CellMatrix:
         pieces = _market_entries(path, n_header_lines, (n_cells, n_genes), n_values)
         return by_cell(pieces, (n_cells, n_genes), n_values, block_values, scratch)
 
-    return _expression_only((path, *lists), features, [row[0] for row in barcodes], blocks)
+    return _matrix((path, *lists), features, [row[0] for row in barcodes], blocks)
 
 
 def _beside(matrix: Path, *stems: str) -> Path:
@@ -116,36 +123,12 @@ def _market_entries(
         raise damaged(path, f"its number of entries is {abs(n_values):,} off its header's")
 
 
-def _expression_only(
-    files: tuple[Path, ...],
-    features: pd.DataFrame,
-    barcodes: list[str],
-    all_blocks: Callable[[int, Path], Iterator[CountBlock]],
+def _matrix(
+    files: tuple[Path, ...], features: pd.DataFrame, barcodes: list[str], blocks: Blocks
 ) -> CellMatrix:
-    """Leave out antibodies, guides, peaks and controls, which would inflate the totals."""
     path = files[0]
-    kinds = features["kind"].fillna(_EXPRESSION) if "kind" in features else None
-    is_gene = np.ones(len(features), bool) if kinds is None else (kinds == _EXPRESSION).to_numpy()
-    if kinds is not None and not is_gene.all():
-        removed = ", ".join(f"{n:,} {kind}" for kind, n in Counter(kinds[~is_gene]).items())
-        note(f"{path}: left out the features that are not gene expression ({removed}).")
-    if "raw_feature_bc" in str(path) or "raw_gene_bc" in str(path):
+    if len(barcodes) in _WHITELIST_SIZES or re.search("raw_(feature|gene)_bc", str(path)):
         warn(f"{path} holds unfiltered droplets. Label only those that are cells.")
-
-    def blocks(block_values: int, scratch: Path) -> Iterator[CountBlock]:
-        for block in all_blocks(block_values, scratch):
-            shape = (len(block.indptr) - 1, len(features))
-            with hdf5.decoding(path):
-                rows = csr_array((block.counts, block.genes, block.indptr), shape=shape)
-                rows.check_format()
-            yield CountBlock.of(block.first_cell, rows[:, is_gene])
-
-    gene_ids, symbols = gene_names(path, features[is_gene].set_index("id"))
-    return CellMatrix(
-        source=str(path),
-        files=files,
-        gene_ids=gene_ids,
-        symbols=symbols,
-        cells=pd.DataFrame(index=pd.Index(barcodes)),
-        blocks=all_blocks if is_gene.all() else blocks,
-    )
+    kind = "10x HDF5" if len(files) == 1 else "10x Matrix Market"
+    cells = pd.DataFrame(index=pd.Index(barcodes))
+    return cell_matrix(str(path), kind, features.set_index("id"), cells, blocks, files)
