@@ -1,8 +1,8 @@
 """The error rates of calls, merges and curations, as Markdown tables.
 
-python -m benchmarks.call_accuracy [simulated] [merged] [curation] [real]
+python -m benchmarks.call_accuracy [simulated] [merged] [curation] [real] [causes]
 
-`real` reads the two deep human sets from GENEFLOOR_TEST_DATA.
+The last two read the deep human sets from GENEFLOOR_TEST_DATA.
 """
 
 import os
@@ -10,19 +10,21 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.known_libraries import MODELS, make_genome, make_library
-from genefloor.builders.curation import Curator
+from genefloor.builders.curation import CURATIONS, Curator, pass_as_silent, tested_regions
 from genefloor.errors import InputError
+from genefloor.methods import counts as null
 from genefloor.methods.calling import Signal, Test, judge
 from genefloor.methods.counts import fit_count_null
 from genefloor.methods.merging import combined, simes
 from genefloor.methods.pooling import Pool, log2_tpm
-from genefloor.methods.thresholds import TRANSCRIBED_P
 from genefloor.queries.targets import OVERLAP_BASES
 
 SEED = 311
@@ -93,31 +95,38 @@ def merged_simulated() -> Rows:
 def curation() -> Rows:
     for model in MODELS[:4]:
         for dna in (0, 0.03):
-            genome = make_genome(rng := np.random.default_rng(SEED), model, 0.25, 8)
-            is_region, pool = ~genome["genic"], Pool(len(genome["eff"]))
-            counts = [make_library(rng, genome, 1e7, dna, tissue=n % 8)[0] for n in range(24)]
-            for library in counts:
-                pool.add(library, genome["eff"])
-            logs, lengths = log2_tpm(pool.tpm()), genome["eff"][is_region]
-            hidden = (genome["hidden"] & genome["active"].any(axis=0))[is_region]
-            row: dict[str, object] = {"Model": model, "DNA": f"{dna:.0%}"}
-            for name in ("mixture", "crossover", "counts"):
-                kept = (
-                    Curator(name, None, None, None)
-                    .choose(logs[is_region], logs[genome["kind"] == "protein_coding"])
-                    .is_quiet
-                )
-                if name == "counts":
-                    regions = [library[is_region] for library in counts]
-                    each = [
-                        fit_count_null(k[kept], lengths[kept]).p_values(k, lengths) for k in regions
-                    ]
-                    kept = simes(np.column_stack(each)) > TRANSCRIBED_P
-                row |= {
-                    f"Found {name}": (~kept)[hidden].mean(),
-                    f"Lost {name}": (~kept)[~hidden].mean(),
-                }
-            yield row
+            found = defaultdict(list)
+            for seed in range(SEED, SEED + 3):
+                for name, share in curated(np.random.default_rng(seed), model, dna):
+                    found[name].append(share)
+            means = {name: np.mean(shares) for name, shares in found.items()}
+            yield {"Model": model, "DNA": f"{dna:.0%}"} | means
+
+
+def curated(
+    rng: np.random.Generator, model: str, dna: float, curations: Iterable[str] = CURATIONS
+) -> Iterator[tuple[str, float]]:
+    """The shares of hidden genes found and of clean regions lost, then the last one's calls."""
+    genome = make_genome(rng, model, unannotated=0.25, tissues=8)
+    is_region, pool = ~genome["genic"], Pool(len(genome["eff"]))
+    *libraries, fresh = (
+        Signal(*make_library(rng, genome, 1e7, dna, tissue=n % 8), genome["eff"]) for n in range(25)
+    )
+    for library in libraries:
+        pool.add(library.counts, genome["eff"])
+    logs = log2_tpm(pool.tpm())
+    hidden = (genome["hidden"] & genome["active"].any(axis=0))[is_region]
+    for name in curations:
+        curator = Curator(name, None, None, None)
+        kept = curator.choose(logs[is_region], logs[genome["kind"] == "protein_coding"]).is_quiet
+        if name == "counts":
+            kept = pass_as_silent(tested_regions([one[is_region] for one in libraries], kept))
+        yield f"Found {name}", (~kept)[hidden].mean()
+        yield f"Lost {name}", (~kept)[~hidden].mean()
+    reference = is_region.copy()
+    reference[is_region] = kept
+    silent = genome["genic"] & ~genome["active"][0]
+    yield f"FPR after {name}", (p_values("counts", fresh, reference)[silent] <= 0.05).mean()
 
 
 def _read_set(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
@@ -201,7 +210,7 @@ def _brain(folder: Path) -> Rows:
     yield from _scored("24 brain", counts, lengths, 0, names, setting)
 
 
-def _chr1(folder: Path) -> Rows:
+def _chr1(folder: Path, overlap: int = OVERLAP_BASES) -> Rows:
     libraries, counts, lengths = _read_set(folder)
     salmon = pd.read_csv(folder / "salmon_gene_counts.tsv.gz", sep="\t", index_col=0).reindex(
         counts.index
@@ -232,8 +241,27 @@ def _chr1(folder: Path) -> Rows:
     for label, names in groups.items():
         # Merged, the clean libraries would be tested on the genes that they chose.
         left_out = "6 clean, merged", "2 with DNA, alone"
-        rows = _scored(label, counts, lengths, OVERLAP_BASES, names, setting)
+        rows = _scored(label, counts, lengths, overlap, names, setting)
         yield from (row for row in rows if row["Libraries"] not in left_out)
+
+
+def causes() -> Rows:
+    """The counts null on the libraries with DNA, without each of its three corrections."""
+    folder = Path(os.environ["GENEFLOOR_TEST_DATA"], "intergenic/human_dna_chr1")
+    steep = (*null._BOUNDS[:2], (0, 1.5), *null._BOUNDS[3:])
+    for label, overlap, bounds, censored in [
+        ("No correction", 0, steep, 0),
+        ("Without the overlap", 0, null._BOUNDS, null.CENSORED_SHARE),
+        ("Without the cap on the slope", OVERLAP_BASES, steep, null.CENSORED_SHARE),
+        ("Without censoring", OVERLAP_BASES, null._BOUNDS, 0),
+        ("All three", OVERLAP_BASES, null._BOUNDS, null.CENSORED_SHARE),
+    ]:
+        with patch.multiple(null, _BOUNDS=bounds, CENSORED_SHARE=censored):
+            rows = list(islice(_chr1(folder, overlap), 8))
+        yield {"Null": label} | {
+            row["Features"]: f"{row['counts 0.05']:.3f} / {other['counts 0.05']:.3f}"
+            for row, other in zip(rows[:4], rows[4:], strict=True)
+        }
 
 
 def real() -> Rows:
@@ -252,7 +280,13 @@ def markdown(rows: Iterable[dict[str, object]]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-TABLES = {"simulated": simulated, "merged": merged_simulated, "curation": curation, "real": real}
+TABLES = {
+    "simulated": simulated,
+    "merged": merged_simulated,
+    "curation": curation,
+    "real": real,
+    "causes": causes,
+}
 
 if __name__ == "__main__":
     for wanted in sys.argv[1:] or TABLES:

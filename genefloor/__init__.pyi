@@ -1,5 +1,4 @@
 from .api.calls import evaluate as evaluate
-from .api.calls import merge as merge
 from .api.calls import quantify as quantify
 from .api.recipes import build_recipe as build_recipe
 from .api.release import Release as Release

@@ -5,21 +5,24 @@ service also attach them to the result.
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from contextvars import Context, ContextVar
+from typing import ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 logger = logging.getLogger("genefloor")
 show_progress: ContextVar[bool] = ContextVar("show_progress", default=False)
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_is_heard: ContextVar[bool] = ContextVar("is_heard", default=True)
 
 
 def note(text: str, level: int = logging.INFO) -> None:
     """Say what was done or chosen."""
-    logger.log(level, "%s", text)
+    if _is_heard.get():
+        logger.log(level, "%s", text)
     if (collected := _collected.get()) is not None:
         collected.append(text)
 
@@ -41,6 +44,13 @@ def collected_notes() -> Iterator[list[str]]:
         _collected.reset(token)
         if outer is not None:
             outer.extend(notes)
+
+
+def quietly(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call `function` without logging or collecting its notes. Other threads are not affected."""
+    context = Context()
+    context.run(_is_heard.set, False)
+    return context.run(function, *args, **kwargs)
 
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from genefloor.demo.tour import run_demo
 
+from support.clusters import dask_cluster
 from support.running import run_in_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -53,6 +54,13 @@ def store(tmp_path, monkeypatch):
 def run(capfd):
     """run("tregs", "brain") runs the command; `status=` is the exit status that it must have."""
     return lambda *arguments, status=0: run_in_process(arguments, status, capfd)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A Dask scheduler's address, and a client of it."""
+    with dask_cluster(tmp_path) as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,9 @@
 """A release's methods for references and calls."""
 
-from typing import Any
-
-import pyarrow as pa
-
 from genefloor.api.binding import Queries, method, tabular
 from genefloor.builders import quantify as quantifying
-from genefloor.formats.call_files import CallsLike
-from genefloor.queries import calls, cell_calls, expressed, regions
-from genefloor.queries import merge as merging
+from genefloor.queries import calls, cell_calls, expressed, merge, regions
 from genefloor.reports import call_outputs, evaluation
-from genefloor.resource.opening import open_snapshot
 from genefloor.resource.snapshot import Snapshot
 
 
@@ -19,12 +12,6 @@ def curation_report(snapshot: Snapshot, species: str) -> str:
     from genefloor.reports.curation import curation_page
 
     return curation_page(snapshot, species)
-
-
-@tabular
-def merge(calls: CallsLike, **options: Any) -> pa.Table:
-    """`Release.merge`, without opening a release; `combined` uses the default store's latest."""
-    return merging.merge(lambda: open_snapshot(None, None), calls, **options)
 
 
 evaluate = tabular(evaluation.evaluate)
@@ -37,10 +24,9 @@ class CallQueries(Queries):
     call_report = method(call_outputs.call_report)
     call_summary = method(tabular(calls.call_summary))
     curation_report = method(curation_report)
-    evaluate = staticmethod(evaluate)
     export_regions = method(regions.export_regions)
     export_targets = method(regions.export_targets)
     expressed = method(tabular(expressed.expressed))
-    merge = method(tabular(merging.merge))
+    merge = method(tabular(merge.merge))
     regions = method(tabular(regions.regions))
     write_calls = method(tabular(call_outputs.write_calls))

@@ -1,19 +1,30 @@
 """Choosing the reference among the candidates, from pooled libraries."""
 
 import math
+from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from genefloor.arrays import Floats, Mask
 from genefloor.errors import InputError
+from genefloor.methods.calling import Signal
+from genefloor.methods.merging import simes
 from genefloor.methods.mixture import Mixture, fit_mixture
+from genefloor.methods.negative_binomial import region_p_values
 from genefloor.methods.overlap import last_quiet_component
 from genefloor.methods.pvalue import MIN_REGIONS_WITH_READS
 from genefloor.methods.thresholds import crossover, past_the_mode
+from genefloor.notes import progress
+from genefloor.parallel import ordered_map
 
 CURATIONS = ("mixture", "crossover", "counts")
+# In the counts curation, a region with a Simes p-value this low is taken to be transcribed.
+TRANSCRIBED_P = 0.01
+MOST_ROUNDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +64,8 @@ class Curator:
         if logs.size < MIN_REGIONS_WITH_READS or np.ptp(logs) < 1e-9:
             raise InputError(
                 f"{logs.size} of {len(region_logs):,} candidates have reads in the pooled "
-                "libraries; "
-                f"{MIN_REGIONS_WITH_READS} that differ in TPM are needed. Add more or deeper "
-                "libraries."
+                f"libraries; {MIN_REGIONS_WITH_READS} that differ in TPM are needed. Add more or "
+                "deeper libraries."
             )
         if self.curation == "crossover":
             mitt = crossover(logs, coding_logs)
@@ -69,6 +79,30 @@ class Curator:
         _check_enough(int((logs <= row["mitt_log2"]).sum()), row["mitt_log2"], maxima)
         row |= {"model": mixture.model, "n_components": len(maxima)}
         return Choice(~(region_logs > row["mitt_log2"]), row, mixture)
+
+
+def tested_regions(
+    libraries: Sequence[Signal], is_quiet: Mask, executor: Executor | None = None
+) -> Floats:
+    """Candidates by libraries: each one's p-value against the quiet ones, for `pass_as_silent`.
+
+    Weak genes among the quiet regions widen the null and hide others, so each round refits
+    without those that the last one found.
+    """
+    is_fitted = is_quiet
+    for number in range(1, MOST_ROUNDS + 1):
+        tests = ordered_map(partial(region_p_values, is_fitted), libraries, executor)
+        label = f"Testing regions, round {number}"
+        p_values = np.column_stack(list(progress(tests, label, len(libraries))))
+        is_left = is_quiet & pass_as_silent(p_values)
+        if np.array_equal(is_left, is_fitted):
+            break
+        is_fitted = is_left
+    return p_values
+
+
+def pass_as_silent(p_values: Floats) -> Mask:
+    return simes(p_values) > TRANSCRIBED_P
 
 
 def _choose(

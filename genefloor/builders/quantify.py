@@ -46,7 +46,7 @@ class _Kallisto:
     targets: Path
     key: str
     cache: Path
-    threads: int
+    threads: int | None
 
     def index(self, k: int) -> Path:
         path = self.cache / f"{self.key}-k{k}.idx"
@@ -98,9 +98,7 @@ def quantify(
         export_targets(snapshot, species, targets := Path(scratch, "targets.fa"), region_set)
         version = re.sub(r"[^\d.]", "", _run(program, "version"))
         key = f"{sha256_of(targets)[:32]}-kallisto{version}"
-        job = partial(
-            _library, _Kallisto(program, targets, key, cache, threads or thread_count()), out
-        )
+        job = partial(_library, _Kallisto(program, targets, key, cache, threads), out)
         results = ordered_map(job, libraries, executor) if executor else map(job, libraries)
         rows = list(progress(results, "Quantifying", len(libraries)))
     require_any_called(rows)
@@ -142,7 +140,7 @@ def _quantified(kallisto: _Kallisto, folder: Path, reads: Reads) -> dict[str, An
     check_whole(reads)
     with tempfile.TemporaryDirectory(dir=kallisto.targets.parent) as name:
         scratch = Path(name)
-        places = ["-i", kallisto.index(k), "-o", scratch, "-t", kallisto.threads]
+        places = ["-i", kallisto.index(k), "-o", scratch, "-t", kallisto.threads or thread_count()]
         _run(kallisto.program, "quant", "--plaintext", *places, *options, *reads.files)
         # The file is not always JSON: it quotes the command line without escaping it.
         info = dict(re.findall(r'"(n_\w+)": (\d+)', (scratch / "run_info.json").read_text()))
@@ -165,9 +163,7 @@ def _run(*command: object) -> str:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
     if done.returncode:
         lines = [line.strip() for line in (done.stderr + done.stdout).splitlines() if line.strip()]
-        said = [line for line in lines if re.search("error|warn", line, re.IGNORECASE)] or lines[
-            -2:
-        ]
+        said = [line for line in lines if re.search("(?i)error|warn", line)] or lines[-2:]
         raise InputError(
             f"kallisto {command[1]} ended with status {done.returncode}: {' '.join(said[:3])}. "
             "Check the reads, the species and the free memory."

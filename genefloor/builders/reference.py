@@ -1,7 +1,7 @@
 """Libraries to a reference: the candidate regions that are quiet enough to be background."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -12,26 +12,24 @@ import numpy as np
 import pyarrow as pa
 
 from genefloor.arrays import Floats, Mask
-from genefloor.builders.curation import Choice, Curator, described
+from genefloor.builders.curation import Choice, Curator, described, pass_as_silent, tested_regions
 from genefloor.errors import InputError, examples, raise_all
 from genefloor.formats.files import PathLike
 from genefloor.formats.libraries import Library, LibraryPaths, find_libraries
-from genefloor.methods.calling import Test, judge
-from genefloor.methods.counts import fit_count_null
+from genefloor.methods.calling import Signal, Test, judge
 from genefloor.methods.merging import simes
 from genefloor.methods.mixture import Mixture
 from genefloor.methods.pooling import Pool, log2_tpm
 from genefloor.methods.pvalue import MIN_REGIONS_WITH_READS
-from genefloor.methods.thresholds import TRANSCRIBED_P
 from genefloor.notes import note, progress, warn
-from genefloor.parallel import ordered_map
+from genefloor.queries.batches import Batch
 from genefloor.queries.targets import Targets
 from genefloor.resource.building import StagedItem, building
 from genefloor.resource.manifest import Item
 from genefloor.resource.store import StoreLike
 from genefloor.resource.tables import species as tables
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 def build_reference(
@@ -68,19 +66,17 @@ def build_reference(
         )
         for library in found:
             staged.add_source("library", library.path, name=library.name)
-        targets = Targets(build.draft, species, "candidates")
-        pool = _pooled(targets, progress(found, "Pooling", len(found)), executor)
+        batch = Batch(build.draft, species, "candidates", executor)
+        targets, pool = batch.targets, _pooled(batch, found, "Pooling")
         region_logs, gene_logs = _logs(targets, pool)
         choice = curator.choose(region_logs, gene_logs[targets.is_coding])
         is_reference, p_values = choice.is_quiet, None
         fates = {"counts": pool.counts[targets.regions], "log2_tpm": region_logs}
         if curation == "counts":
-            p_values = _tested(targets, choice.is_quiet, found, executor)
-            fates["p_value"] = simes(p_values)
-            is_reference = fates["p_value"] > TRANSCRIBED_P
-        if (
-            n_with_reads := np.count_nonzero(fates["counts"][is_reference])
-        ) < MIN_REGIONS_WITH_READS:
+            p_values = _tested(batch, choice.is_quiet, found)
+            fates["p_value"], is_reference = simes(p_values), pass_as_silent(p_values)
+        n_with_reads = np.count_nonzero(fates["counts"][is_reference])
+        if n_with_reads < MIN_REGIONS_WITH_READS:
             raise InputError(
                 f"The {curation} curation keeps {n_with_reads} regions with reads, and calls need "
                 f"{MIN_REGIONS_WITH_READS}. Add libraries, or use --curation mixture."
@@ -94,16 +90,10 @@ def build_reference(
         staged.add_table(tables.POOLED_GENES, genes | {"log2_tpm": gene_logs})
         sizes = {"n_libraries": len(found), "n_reference": is_reference.sum()}
         staged.add_row(tables.CURATION, curation=curation, reason=reason, **sizes, **choice.row)
-        effects = ordered_map(partial(_effect, targets, is_reference), found, executor)
-        staged.add_table(
-            tables.CURATION_EFFECTS,
-            pa.Table.from_pylist(list(progress(effects, "Comparing", len(found)))),
-        )
         note(f"{candidates.name}: {_outcome(choice, is_reference, region_logs)}")
+        _add_effects(staged, list(batch.map(partial(_effect, is_reference), found, "Comparing")))
         if stability:
-            _add_stability(
-                staged, _Omissions(targets, curator, pool, found, p_values, is_reference)
-            )
+            _add_stability(staged, _Omissions(batch, curator, pool, found, p_values, is_reference))
     return build.items[0]
 
 
@@ -115,16 +105,14 @@ def _read(targets: Targets, library: Library) -> tuple[Floats, Floats] | str:
     return aligned.counts, aligned.effective_length
 
 
-def _pooled(
-    targets: Targets, libraries: Iterable[Library], executor: Executor | None = None
-) -> Pool:
-    pool, problems = Pool(len(targets.ids)), []
-    for result in ordered_map(partial(_read, targets), libraries, executor):
+def _pooled(batch: Batch, libraries: Sequence[Library], label: str = "") -> Pool:
+    pool, problems = Pool(len(batch.targets.ids)), []
+    for result in batch.map(_read, libraries, label):
         if isinstance(result, str):
             problems.append(result)
         else:
             pool.add(*result)
-    raise_all(problems, f"Pooling for {targets.species}")
+    raise_all(problems, f"Pooling for {batch.targets.species}")
     return pool
 
 
@@ -133,35 +121,28 @@ def _logs(targets: Targets, pool: Pool) -> tuple[Floats, Floats]:
     return log2_tpm(tpm[targets.regions]), log2_tpm(targets.by_gene(tpm))
 
 
-def _region_p_values(targets: Targets, is_quiet: Mask, library: Library) -> Floats:
+def _regions(targets: Targets, library: Library) -> Signal:
+    # Indexing by position copies; a slice would keep the whole library in memory.
     regions = targets.read(library).signal(targets.regions)
-    try:
-        null = fit_count_null(regions.counts[is_quiet], regions.exposure[is_quiet])
-    except InputError:
-        return np.full(len(is_quiet), np.nan)
-    return null.p_values(regions.counts, regions.exposure)
+    return regions[np.arange(len(regions.counts))]
 
 
-def _tested(
-    targets: Targets, is_quiet: Mask, libraries: Sequence[Library], executor: Executor | None
-) -> Floats:
-    """Candidates by libraries: each one's p-value under the null of the quiet ones."""
-    tests = ordered_map(partial(_region_p_values, targets, is_quiet), libraries, executor)
-    p_values = np.column_stack(list(progress(tests, "Testing regions", len(libraries))))
+def _tested(batch: Batch, is_quiet: Mask, libraries: Sequence[Library]) -> Floats:
+    regions = list(batch.map(_regions, libraries, "Reading regions"))
+    p_values = tested_regions(regions, is_quiet, batch.executor)
     if shallow := [libraries[i].name for i in np.flatnonzero(np.isnan(p_values[0])).tolist()]:
         warn(f"{examples(shallow)} have no reads in the quiet regions, and test none.")
     return p_values
 
 
-def _effect(targets: Targets, is_reference: Mask, library: Library) -> dict[str, Any]:
+def _effect(is_reference: Mask, targets: Targets, library: Library) -> dict[str, Any]:
     aligned = targets.read(library)
     genes, is_measured = targets.features(aligned)
     is_coding, row = targets.is_coding & is_measured, dict[str, Any](library=library.name)
     for suffix, chosen in (("_uncurated", targets.is_background), ("", is_reference)):
         row[f"matt{suffix}"] = row[f"coding_present{suffix}"] = None
-        with suppress(
-            InputError
-        ):  # A library can be too shallow to call alone, yet add to the pool.
+        # A library can be too shallow to call alone, yet add to the pool.
+        with suppress(InputError):
             verdict = judge(Test(), genes, aligned.signal(targets.regions)[chosen], is_coding)
             row[f"matt{suffix}"] = verdict.matt
             if is_coding.any():
@@ -169,11 +150,21 @@ def _effect(targets: Targets, is_reference: Mask, library: Library) -> dict[str,
     return row
 
 
+def _add_effects(staged: StagedItem, rows: list[dict[str, Any]]) -> None:
+    staged.add_table(tables.CURATION_EFFECTS, pa.Table.from_pylist(rows))
+    if lost := [row["library"] for row in rows if row["matt_uncurated"] and not row["matt"]]:
+        warn(
+            f"In {len(lost):,} of the {len(rows):,} libraries ({examples(lost)}), too few of the "
+            "kept regions have reads for the method pvalue. Call them with --method counts, or "
+            "keep more regions with a higher --mitt."
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class _Omissions:
     """A finished curation, to be repeated without some of its libraries."""
 
-    targets: Targets
+    batch: Batch
     curator: Curator
     pool: Pool
     libraries: Sequence[Library]
@@ -190,15 +181,17 @@ class _Omissions:
             yield from (("tissue", tissue, members) for tissue, members in tissues.items())
 
     def without(self, members: list[int]) -> dict[str, Any]:
-        left_out = _pooled(self.targets, [self.libraries[member] for member in members])
-        region_logs, gene_logs = _logs(self.targets, self.pool.without(left_out))
+        targets = self.batch.targets
+        left_out = _pooled(self.batch, [self.libraries[member] for member in members])
+        region_logs, gene_logs = _logs(targets, self.pool.without(left_out))
         try:
-            choice = self.curator.choose(region_logs, gene_logs[self.targets.is_coding])
+            choice = self.curator.choose(region_logs, gene_logs[targets.is_coding])
         except InputError:
             return dict.fromkeys(("mitt_log2", "n_reference", "jaccard"))
         kept = choice.is_quiet
         if self.p_values is not None:
-            kept = simes(np.delete(self.p_values, members, axis=1)) > TRANSCRIBED_P
+            # The others' nulls are not refitted: that would cost the square of the libraries.
+            kept = pass_as_silent(np.delete(self.p_values, members, axis=1))
         jaccard = (kept & self.is_reference).sum() / (kept | self.is_reference).sum()
         return {"mitt_log2": choice.row["mitt_log2"], "n_reference": kept.sum(), "jaccard": jaccard}
 
@@ -223,14 +216,11 @@ def _add_mixture(staged: StagedItem, mixture: Mixture, region_logs: Floats) -> F
         "component": np.arange(1, size + 1),
         "weight": mixture.weights,
         "mean": mixture.means,
-    }
-    columns |= {
         "variance": mixture.variances,
         "n_assigned": np.bincount(mixture.assigned, minlength=size),
+        "mitt_log2": mixture.maxima(region_logs[has_reads]),
     }
-    staged.add_table(
-        tables.MIXTURE_COMPONENTS, columns | {"mitt_log2": mixture.maxima(region_logs[has_reads])}
-    )
+    staged.add_table(tables.MIXTURE_COMPONENTS, columns)
     components = np.full(len(region_logs), np.nan)
     components[has_reads] = mixture.assigned + 1
     return components

@@ -11,7 +11,7 @@ from genefloor.formats.files import PathLike
 from genefloor.formats.libraries import Library, find_libraries
 from genefloor.formats.tables import column_key
 from genefloor.methods.calling import Test
-from genefloor.notes import note, warn
+from genefloor.notes import note
 from genefloor.queries.call_grid import read_grid
 from genefloor.queries.calls import call_each, require_any_called
 from genefloor.queries.library_calls import Settings
@@ -57,24 +57,23 @@ def build_calls(
         reference = build.draft.require("reference", species)
         targets = build.draft.cached(Targets, species, "reference")
         parts, summaries = [], []
+        in_order = [libraries[member] for members in groups.values() for member in members]
+        results = call_each(build.draft, species, in_order, settings, executor)
         for (tissue, *values), members in groups.items():
             pairs = (
                 value if len(by) == 1 else f"{name}={value}"
                 for name, value in zip(by, values, strict=True)
             )
             place = {"tissue": tissue, "condition": ", ".join(pairs) or "all"}
-            its, called, calls = [libraries[member] for member in members], [], []
-            for result, library in zip(
-                call_each(build.draft, species, its, settings, executor), its, strict=True
-            ):
+            called, calls = [], []
+            for member, result in zip(members, results, strict=False):
                 summaries.append(result.summary | place)
                 if result.calls is not None:
-                    called.append(library)
+                    called.append(libraries[member])
                     calls.append(result.calls.select(_MERGED_FROM))
-                elif len(its) == 1:
-                    warn(f"Library {library.name} failed: {result.summary['message']}")
             if calls:
                 parts.append(_merged(targets, called, calls, merge, alpha, place))
+        results.close()
         require_any_called(summaries)
         failed = [row["library"] for row in summaries if row["status"] != "ok"]
         parameters = {

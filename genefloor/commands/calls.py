@@ -1,14 +1,24 @@
 """Commands that call genes present or absent, and merge, store and score the calls."""
 
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from genefloor.commands.common.groups import app, build
-from genefloor.commands.common.options import Libraries, Out, Release, Sheet, Species, Store
-
-SOME_FAILED = 3
+from genefloor.commands.common.options import (
+    Jobs,
+    Libraries,
+    Out,
+    Release,
+    Scheduler,
+    Sheet,
+    Species,
+    Store,
+)
+from genefloor.errors import SOME_FAILED
 
 Method = Annotated[
     str,
@@ -60,6 +70,8 @@ def call(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Check every library and print the summary; write nothing.")
     ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     out: Out = None,
     store: Store = None,
     release: Release = None,
@@ -69,25 +81,37 @@ def call(
     Example: genefloor call pike --sheet libraries.csv --out calls.tsv --report report.html
     """
     from genefloor.commands.common.answers import answer, answering, check_destinations, opened
-    from genefloor.formats.libraries import find_libraries
-    from genefloor.methods.calling import Test
-    from genefloor.queries.library_calls import Settings
-    from genefloor.reports.call_outputs import CallFiles, deliver
+    from genefloor.executors import executor_for
+    from genefloor.reports.call_outputs import write_calls
 
-    settings = Settings(Test(method, alpha, correction, cutoff), level, protocol)
-    files = CallFiles(
-        summary=summary, matrix=matrix, multiqc=multiqc, report=report, bgeecall=bgeecall
-    )
-    files.check(method)
     snapshot = opened(store, release)
-    found = find_libraries(libraries or (), sheet)
-    check_destinations(snapshot, [out, *files.paths], [sheet, *(library.path for library in found)])
-    if dry_run:
-        rows = deliver(snapshot, species, found, settings, None, CallFiles())
-        answer(snapshot, rows, None)
-    else:
-        with answering(out) as write:
-            rows = deliver(snapshot, species, found, settings, write, files)
+    files: dict[str, Any] = {
+        "summary": summary,
+        "matrix": matrix,
+        "multiqc": multiqc,
+        "report": report,
+    }
+    check_destinations(snapshot, [out, *files.values()])
+    with executor_for(jobs, scheduler) as executor:
+        call_into = partial(
+            write_calls,
+            snapshot,
+            species,
+            libraries or (),
+            sheet=sheet,
+            method=method,
+            alpha=alpha,
+            correction=correction,
+            cutoff=cutoff,
+            level=level,
+            protocol=protocol,
+            executor=executor,
+        )
+        if dry_run:
+            answer(snapshot, rows := call_into(), None)
+        else:
+            with nullcontext(out) if out else answering(None) as destination:
+                rows = call_into(out=destination, bgeecall=bgeecall, **files)
     if "failed" in rows["status"].to_pylist():
         raise Exit(SOME_FAILED)
 
@@ -251,6 +275,8 @@ def build_calls(
     merge: Annotated[str | None, Option(metavar="M", help="As `merge --method`.")] = None,
     alpha: Alpha = 0.05,
     protocol: Protocol = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     store: Store = None,
 ) -> None:
     """Store calls for each tissue and condition.
@@ -258,17 +284,20 @@ def build_calls(
     Example: genefloor build calls pike --sheet libraries.csv --by sex
     """
     from genefloor.builders.stored_calls import build_calls
+    from genefloor.executors import executor_for
 
-    item = build_calls(
-        species,
-        sheet=sheet,
-        by=by or (),
-        method=method,
-        merge=merge,
-        alpha=alpha,
-        protocol=protocol,
-        store=store,
-    )
+    with executor_for(jobs, scheduler) as executor:
+        item = build_calls(
+            species,
+            sheet=sheet,
+            by=by or (),
+            method=method,
+            merge=merge,
+            alpha=alpha,
+            protocol=protocol,
+            executor=executor,
+            store=store,
+        )
     if item.parameters["failed"]:
         raise Exit(SOME_FAILED)
 
@@ -292,6 +321,8 @@ def quantify(
         Path | None, Option(metavar="DIR", help="Where indexes are kept. Default: in --out.")
     ] = None,
     threads: Annotated[int | None, Option(help="Threads for each run of kallisto.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     store: Store = None,
     release: Release = None,
 ) -> None:
@@ -301,17 +332,23 @@ def quantify(
     """
     from genefloor.builders.quantify import quantify
     from genefloor.commands.common.answers import answer
+    from genefloor.executors import executor_for
+    from genefloor.parallel import thread_count
 
-    rows = quantify(
-        species,
-        sheet=sheet,
-        out=out,
-        region_set=region_set,
-        index_cache=index_cache,
-        threads=threads,
-        store=store,
-        release=release,
-    )
+    if threads is None and jobs and not scheduler:
+        threads = max(1, thread_count() // jobs)
+    with executor_for(jobs, scheduler) as executor:
+        rows = quantify(
+            species,
+            sheet=sheet,
+            out=out,
+            region_set=region_set,
+            index_cache=index_cache,
+            threads=threads,
+            executor=executor,
+            store=store,
+            release=release,
+        )
     answer(None, rows, None)
     if "failed" in rows["status"].to_pylist():
         raise Exit(SOME_FAILED)

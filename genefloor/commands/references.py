@@ -6,7 +6,15 @@ from typing import Annotated
 from typer import Option
 
 from genefloor.commands.common.groups import build, export, imports
-from genefloor.commands.common.options import Libraries, Release, Sheet, Species, Store
+from genefloor.commands.common.options import (
+    Jobs,
+    Libraries,
+    Release,
+    Scheduler,
+    Sheet,
+    Species,
+    Store,
+)
 
 Transcripts = Annotated[
     list[Path] | None,
@@ -69,6 +77,8 @@ def build_reference(
         bool, Option("--stability", help="Repeat without each library and tissue.")
     ] = False,
     report: Annotated[Path | None, Option(metavar="F.html", help="Also write a report.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     store: Store = None,
 ) -> None:
     """Choose the reference regions, from libraries quantified against the candidates.
@@ -77,21 +87,24 @@ def build_reference(
     """
     from genefloor.builders.reference import build_reference
     from genefloor.commands.common.answers import check_destinations
+    from genefloor.executors import executor_for
     from genefloor.reports.call_outputs import check_report_name
 
     check_report_name(report)
     check_destinations(None, [report], [sheet, *(libraries or ())])
-    build_reference(
-        species,
-        libraries or (),
-        sheet=sheet,
-        curation=curation,
-        component=component,
-        mitt=mitt,
-        reason=reason,
-        stability=stability,
-        store=store,
-    )
+    with executor_for(jobs, scheduler) as executor:
+        build_reference(
+            species,
+            libraries or (),
+            sheet=sheet,
+            curation=curation,
+            component=component,
+            mitt=mitt,
+            reason=reason,
+            stability=stability,
+            executor=executor,
+            store=store,
+        )
     if report:
         export_curation(species, report, store, "draft")
 

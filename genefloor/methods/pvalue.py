@@ -32,6 +32,8 @@ def fit_background(region_tpm: Floats) -> Background:
         raise InputError(
             f"background not estimable: {logs.size} of {region_tpm.size:,} reference regions have "
             f"reads, and {MIN_REGIONS_WITH_READS} are needed. Sequence deeper, or pool replicates."
+            + " The method counts needs fewer."
+            * bool(logs.size)
         )
     if np.ptp(logs) < 1e-9:
         raise InputError(

@@ -7,8 +7,6 @@ from genefloor.errors import InputError
 from genefloor.methods.density import bandwidth, density, own_grid, tall_peaks
 
 CROSSOVER_FLOOR_QUANTILE = 0.2
-# In the counts curation, a region with a Simes p-value this low is taken to be transcribed.
-TRANSCRIBED_P = 1e-4
 _HALF_WIDTH_IN_SD = 1.1774
 
 

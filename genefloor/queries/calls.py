@@ -1,6 +1,6 @@
 """Present and absent calls for the user's libraries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -13,8 +13,8 @@ from genefloor.formats.files import PathLike
 from genefloor.formats.libraries import Library, LibraryPaths, find_libraries
 from genefloor.methods.calling import Test
 from genefloor.methods.protocols import PROTOCOLS
-from genefloor.notes import note, progress, warn
-from genefloor.parallel import ordered_map
+from genefloor.notes import note, warn
+from genefloor.queries.batches import Batch
 from genefloor.queries.library_calls import (
     LibraryResult,
     Settings,
@@ -22,7 +22,6 @@ from genefloor.queries.library_calls import (
     call_library,
     protocol_of,
 )
-from genefloor.queries.targets import Targets
 from genefloor.resource.snapshot import Snapshot
 
 MIN_BATCH_FOR_OUTLIERS = 5
@@ -103,18 +102,17 @@ def call_each(
     libraries: Sequence[Library],
     settings: Settings,
     executor: Executor | None = None,
-) -> Iterator[LibraryResult]:
+) -> Generator[LibraryResult, None, None]:
     """Yield each library's result in order, holding only a few in memory."""
     test = settings.test
-    targets = snapshot.cached(Targets, species, "reference" if test.has_background else "none")
+    batch = Batch(snapshot, species, settings.region_set, executor)
     if not test.has_background:
         warn(f"The method {test.method} uses no background, so its calls have no error rate.")
     named = {library.condition("protocol") for library in libraries if not protocol_of(library)}
     if unknown := sorted(filter(None, named)):
         note(f"Ignored the protocols {examples(unknown)}; known are {', '.join(PROTOCOLS)}.")
-    call_one = partial(call_library, targets, settings, snapshot.name)
     remarks = set()
-    for result in progress(ordered_map(call_one, libraries, executor), "Calling", len(libraries)):
+    for result in batch.map(partial(call_library, settings, snapshot.name), libraries, "Calling"):
         name = result.summary["library"]
         if result.calls is None and len(libraries) > 1:
             warn(f"Library {name} failed: {result.summary['message']}")

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,10 +51,10 @@ def call_cells(
         h5ad: Where to write a copy of the h5ad input, with the calls of populations and cells.
     """
     settings = Settings(Test(method, alpha, correction, cutoff), protocol=protocol)
-    targets = snapshot.cached(
-        Targets, species, "reference" if settings.test.has_background else "none"
-    )
+    targets = snapshot.cached(Targets, species, settings.region_set)
     copy = None if h5ad is None else check_copy(matrix, Path(h5ad))
+    if not settings.test.has_background:
+        warn(f"The method {method} uses no background, so its calls have no error rate.")
     with open_matrix(matrix, layer, cells) as opened, tempfile.TemporaryDirectory() as folder:
         genes, regions = _features(targets, opened)
         populations, labels = _populations(opened, cell_type, sample)
@@ -182,9 +181,7 @@ def _called(
             )
         except InputError as error:
             shallow[name] = str(error)
-            result = replace(
-                result, calls=call_rows(name, targets, settings, features, genes >= 0, None)
-            )
+            result.calls = call_rows(name, targets, settings, features, genes >= 0, None)
         yield result.calls
     if shallow:
         first, cause = next(iter(shallow.items()))

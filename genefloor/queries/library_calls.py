@@ -15,13 +15,13 @@ from genefloor.formats.abundances import tpm_from
 from genefloor.formats.libraries import Library
 from genefloor.methods import calling
 from genefloor.methods.calling import Signal, Test, Verdict, judge
-from genefloor.methods.density import density
+from genefloor.methods.density import bandwidth, density
 from genefloor.methods.protocols import not_captured, protocol_named
 from genefloor.queries.targets import NOTABLE_SHARE_UNMATCHED, Aligned, Targets
 
 LEVELS = ("gene", "transcript")
 FEW_CODING_READS = 1_000
-# Real libraries with DNA lie near 0.05 and 0.1, and clean ones under 0.001.
+# Real libraries with DNA lie at 0.06 and 0.13, and clean ones under 0.001.
 HIGH_BACKGROUND = 0.01
 
 
@@ -40,6 +40,10 @@ class Settings:
             raise InputError(f"There is no level {self.level!r}. Use gene or transcript.")
         if self.protocol is not None:
             protocol_named(self.protocol)
+
+    @property
+    def region_set(self) -> str:
+        return "reference" if self.test.has_background else "none"
 
     @classmethod
     def of(cls, level: str = "gene", protocol: str | None = None, **test: Any) -> "Settings":
@@ -64,7 +68,7 @@ class LibraryResult:
 
 
 def call_library(
-    targets: Targets, settings: Settings, release: str, library: Library
+    settings: Settings, release: str, targets: Targets, library: Library
 ) -> LibraryResult:
     summary = {"library": library.name, "method": settings.test.method, "release": release}
     result = LibraryResult(summary)
@@ -130,7 +134,9 @@ def add_calls(
             "other": genes.tpm[~is_coding],
             "regions": regions.tpm,
         }
-        result.densities = densities({name: np.log2(tpm[tpm > 0]) for name, tpm in groups.items()})
+        logs = {name: np.log2(tpm[tpm > 0]) for name, tpm in groups.items()}
+        # Regions of one or two reads would be spikes that flatten the other curves.
+        result.densities = densities(logs, least_width=0.4)
 
 
 def call_rows(
@@ -149,10 +155,10 @@ def call_rows(
     codes = np.full(n_rows, calling.NOT_MEASURED)
     codes[is_measured] = calling.NOT_ASSESSABLE if verdict is None else verdict.is_present
     has_no_length = is_measured & (features.exposure <= 0)
-    is_blind = has_no_length
+    is_blind = has_no_length.copy()
     if protocol:
         excluded = pc.match_substring_regex(about["biotype"], not_captured(protocol))
-        is_blind = is_blind | excluded.fill_null(False).to_numpy()
+        is_blind |= excluded.fill_null(False).to_numpy()
     codes[is_blind & (codes == calling.ABSENT)] = calling.NOT_ASSESSABLE
     scores = dict.fromkeys(("z", "p_value", "q_value"), pa.nulls(n_rows, pa.float64()))
     for column, values in (verdict.scores if verdict else {}).items():
@@ -172,14 +178,17 @@ def call_rows(
     )
 
 
-def densities(logs: dict[str, Floats]) -> dict[str, Floats]:
+def densities(logs: dict[str, Floats], least_width: float = 0) -> dict[str, Floats]:
     """Each group's density on one grid, which is under the key `log2_tpm`."""
     logs = {name: values for name, values in logs.items() if values.size > 1}
     if not logs:
         return {}
     pooled = np.concatenate(list(logs.values()))
     grid = np.linspace(np.quantile(pooled, 0.001) - 2, np.quantile(pooled, 0.999) + 2, 200)
-    return {"log2_tpm": grid} | {name: density(values, grid) for name, values in logs.items()}
+    return {"log2_tpm": grid} | {
+        name: density(values, grid, max(bandwidth(values), least_width))
+        for name, values in logs.items()
+    }
 
 
 def add_flag(summary: dict[str, Any], flag: str) -> None:

@@ -47,11 +47,12 @@ def merge(
     """Merge the calls of each condition's libraries, gene by gene.
 
     Args:
+        snapshot: The release, or a function that opens it: only combined needs one.
         calls: Files from `call`, or its DataFrames.
         by: Columns of the sheet, or of the calls, that make a condition. Default: one of all.
         method: bh, mean, median, fdr-inverse or combined. Default: the one that suits the calls.
         weights: A column of the sheet that weighs each library in the mean or median.
-        species: For combined, which alone uses the release. Default: the one with these genes.
+        species: For combined. Default: the one with these genes.
     """
     calling.check_alpha(alpha)
     by = list(dict.fromkeys([by] if isinstance(by, str) else by))
@@ -65,9 +66,7 @@ def merge(
     labels = [grid.labels[name] if table is None else table.text(name) for name in by]
     groups = grouped(grid.libraries, by, labels)
     weight_of = None if table is None or weights is None else _weights(table, weights)
-    pooled = None
-    if method == "combined":
-        pooled = _pooling(snapshot, species, grid, sheet)
+    pooled = _pooling(snapshot, species, grid, sheet) if method == "combined" else None
     results = []
     for condition, members in progress(groups.items(), "Merging", len(groups)):
         columns = merged_columns(

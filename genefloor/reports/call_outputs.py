@@ -1,9 +1,8 @@
 """Everything that one pass over a batch can write beside its calls."""
 
-from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from genefloor.errors import InputError
-from genefloor.formats import bgeecall
+from genefloor.formats import bgeecall as bgeecall_files
 from genefloor.formats.files import PathLike, check_outputs, extension, open_output
 from genefloor.formats.identifiers import positions_in
-from genefloor.formats.libraries import Library, LibraryPaths, find_libraries
+from genefloor.formats.libraries import LibraryPaths, find_libraries
 from genefloor.formats.results import Write, result_format, table_file, write_table
 from genefloor.methods.calling import CALLS
+from genefloor.notes import note
 from genefloor.queries.calls import call_each, require_any_called, summary_table
-from genefloor.queries.library_calls import LibraryResult, Settings
+from genefloor.queries.library_calls import Settings
 from genefloor.resource.snapshot import Snapshot
 
 _MATRIX_BLOCK_CELLS = 500_000
@@ -31,35 +31,6 @@ _MULTIQC_COLUMNS = {
     "status": {"title": "Status"},
     "flags": {"title": "Flags"},
 }
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class CallFiles:
-    """Where to write each extra output; `bgeecall` is a folder."""
-
-    summary: Path | None = None
-    matrix: Path | None = None
-    multiqc: Path | None = None
-    report: Path | None = None
-    bgeecall: Path | None = None
-
-    @property
-    def paths(self) -> list[Path | None]:
-        return [self.summary, self.matrix, self.multiqc, self.report]
-
-    def check(self, method: str) -> None:
-        for path in filter(None, [self.summary, self.matrix]):
-            result_format(path)
-        if self.multiqc and not self.multiqc.name.endswith("_mqc.json"):
-            raise InputError(f"{self.multiqc}: MultiQC finds only names that end in _mqc.json.")
-        check_report_name(self.report)
-        if self.bgeecall and method not in bgeecall.METHODS:
-            raise InputError(
-                f"BgeeCall's files would pass {method} off as a test against regions. Leave "
-                "--bgeecall out."
-            )
-        if self.bgeecall and self.bgeecall.is_file():
-            raise InputError(f"{self.bgeecall} is a file. Give --bgeecall a folder.")
 
 
 def check_report_name(path: Path | None) -> None:
@@ -74,7 +45,7 @@ def write_calls(
     libraries: LibraryPaths = (),
     *,
     sheet: PathLike | None = None,
-    out: PathLike | None = None,
+    out: PathLike | Write | None = None,
     summary: PathLike | None = None,
     matrix: PathLike | None = None,
     multiqc: PathLike | None = None,
@@ -83,20 +54,57 @@ def write_calls(
     executor: Executor | None = None,
     **options: Any,
 ) -> pa.Table:
-    """Call a batch of any size into files, and return its summary. Options are `call`'s."""
-    given = {
-        "summary": summary,
-        "matrix": matrix,
-        "multiqc": multiqc,
-        "report": report,
-        "bgeecall": bgeecall,
-    }
-    files = CallFiles(**{name: Path(path) for name, path in given.items() if path})
+    """Call a batch of any size into files, and return its summary. Options are `call`'s.
+
+    Args:
+        out: The file for the calls, or a function that is given each library's.
+        matrix: The calls as genes by libraries.
+        multiqc: Metrics for MultiQC, named *_mqc.json.
+        bgeecall: A folder for BgeeCall's own files.
+    """
+    settings = replace(
+        Settings.of(**options), with_densities=bool(report), with_bgeecall_columns=bool(bgeecall)
+    )
+    given = {"summary": summary, "matrix": matrix, "multiqc": multiqc, "report": report}
+    files = {name: Path(path) for name, path in given.items() if path}
+    if out and not callable(out):
+        files["out"] = Path(out)
+    _check_names(files)
+    if bgeecall:
+        _check_bgeecall(Path(bgeecall), settings.test.method)
     found = find_libraries(libraries, sheet)
-    inputs = [Path(sheet) if sheet else None, *(library.path for library in found)]
-    check_outputs([Path(out) if out else None, *files.paths], inputs)
-    with table_file(Path(out)) if out else nullcontext() as write:
-        return deliver(snapshot, species, found, Settings.of(**options), write, files, executor)
+    check_outputs(files.values(), [Path(sheet) if sheet else None, *(one.path for one in found)])
+    summaries, densities, grid = [], [], _Matrix()
+    with ExitStack() as stack:
+        write = out if callable(out) else out and stack.enter_context(table_file(files["out"]))
+        for result in call_each(snapshot, species, found, settings, executor):
+            summaries.append(result.summary)
+            densities.append(result.densities)
+            if result.calls is None:
+                continue
+            if write:
+                write(result.calls)
+            if matrix:
+                grid.add(result.summary["library"], result.calls)
+            if bgeecall:
+                facts = result.bgeecall_columns, result.summary, result.fit, settings.test.alpha
+                bgeecall_files.write_library(Path(bgeecall), result.calls, *facts)
+        rows = summary_table(summaries)
+        if summary:
+            write_table(rows, files["summary"])
+        if multiqc:
+            _write_multiqc(rows, files["multiqc"])
+        if report:
+            from genefloor.reports.calls import calls_page
+            from genefloor.reports.pages import write_page
+
+            write_page(calls_page(snapshot, species, settings, rows, densities), files["report"])
+        require_any_called(summaries)
+        if matrix:
+            grid.write(files["matrix"])
+    if written := list(filter(None, [*files.values(), bgeecall])):
+        note(f"Wrote {', '.join(map(str, written))}.")
+    return rows
 
 
 def call_report(
@@ -119,49 +127,22 @@ def call_report(
     return calls_page(snapshot, species, settings, summary, [result.densities for result in kept])
 
 
-def deliver(
-    snapshot: Snapshot,
-    species: str,
-    libraries: Sequence[Library],
-    settings: Settings,
-    write: Write | None,
-    files: CallFiles,
-    executor: Executor | None = None,
-) -> pa.Table:
-    """Pass each library's calls to `write`, write the files, and return the summary."""
-    files.check(settings.test.method)
-    settings = replace(
-        settings, with_densities=bool(files.report), with_bgeecall_columns=bool(files.bgeecall)
-    )
-    summaries, densities, matrix = [], [], _Matrix()
-    for result in call_each(snapshot, species, libraries, settings, executor):
-        summaries.append(result.summary)
-        densities.append(result.densities)
-        if result.calls is None:
-            continue
-        if write:
-            write(result.calls)
-        if files.matrix:
-            matrix.add(result)
-        if files.bgeecall:
-            columns, alpha = result.bgeecall_columns, settings.test.alpha
-            bgeecall.write_library(
-                files.bgeecall, result.calls, columns, result.summary, result.fit, alpha
-            )
-    summary = summary_table(summaries)
-    if files.summary:
-        write_table(summary, files.summary)
-    if files.multiqc:
-        _write_multiqc(summary, files.multiqc)
-    if files.report:
-        from genefloor.reports.calls import calls_page
-        from genefloor.reports.pages import write_page
+def _check_names(files: dict[str, Path]) -> None:
+    for name in files.keys() & {"out", "summary", "matrix"}:
+        result_format(files[name])
+    if (path := files.get("multiqc")) and not path.name.endswith("_mqc.json"):
+        raise InputError(f"{path}: MultiQC finds only names that end in _mqc.json.")
+    check_report_name(files.get("report"))
 
-        write_page(calls_page(snapshot, species, settings, summary, densities), files.report)
-    require_any_called(summaries)
-    if files.matrix:
-        matrix.write(files.matrix)
-    return summary
+
+def _check_bgeecall(folder: Path, method: str) -> None:
+    if method not in bgeecall_files.METHODS:
+        raise InputError(
+            f"BgeeCall's files would pass {method} off as a test against regions. Leave "
+            "--bgeecall out."
+        )
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give --bgeecall a folder.")
 
 
 class _Matrix:
@@ -171,11 +152,9 @@ class _Matrix:
         self.about = pa.table({})
         self.codes: dict[str, np.ndarray] = {}
 
-    def add(self, result: LibraryResult) -> None:
-        assert result.calls is not None
-        self.about = result.calls.select(range(1, result.calls.column_names.index("biotype")))
-        codes = positions_in(result.calls["call"], pa.array(CALLS))
-        self.codes[result.summary["library"]] = codes.astype(np.int8)
+    def add(self, library: str, calls: pa.Table) -> None:
+        self.about = calls.select(range(1, calls.column_names.index("biotype")))
+        self.codes[library] = positions_in(calls["call"], pa.array(CALLS)).astype(np.int8)
 
     def write(self, path: Path) -> None:
         step = max(1, _MATRIX_BLOCK_CELLS // len(self.codes))

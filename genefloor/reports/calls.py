@@ -47,19 +47,18 @@ def calls_page(
         for flag in _FLAGS
     }
     drawn = [(row, curves) for row, curves in zip(rows, densities, strict=True) if curves]
-    shown = ["library", "status", "reads", "matt", "coding_present"]
-    shown += [
-        "regions_present",
-        "n_regions_with_reads",
-        "background",
-    ] * settings.test.has_background
+    shown = {"library": "Library", "status": "Status", "flags": "Flags", "reads": "Reads"}
+    shown |= {"matt": "MATT", "coding_present": "Coding present"}
+    if settings.test.has_background:
+        shown |= {"regions_present": "Regions present", "background": "Background"}
+        shown |= {"n_regions_with_reads": "Regions with reads"}
     return render(
         "calls.html",
         title=f"Expression calls: {snapshot.require('candidates', species).name}",
         source=f"Called against {snapshot.title}"
         + (f" ({snapshot.sha256[:12]})." if snapshot.sha256 else "."),
         settings=settings,
-        summary=summary.select([*shown, "flags"]),
+        summary=summary.select(list(shown)).rename_columns(shown),
         n_called=len(called),
         failed=[row for row in rows if row["status"] != "ok"],
         flags=[(flag, names, _FLAGS[flag]) for flag, names in flagged.items() if names],
@@ -116,6 +115,7 @@ def _batch_figure(rows: list[dict[str, Any]], has_background: bool) -> Figure:
     for panel, (name, label) in zip(panels, shown.items(), strict=True):
         panel.barh(range(len(rows)), [row[name] or 0 for row in rows], color=colours)
         panel.set(xlabel=label, yticks=[], ylim=(len(rows) - 0.4, -0.6))
+        panel.locator_params(axis="x", nbins=4, prune="upper")
     panels[0].set_xlim(0, 1)
     if len(rows) <= 250:
         panels[0].set_yticks(
@@ -123,5 +123,5 @@ def _batch_figure(rows: list[dict[str, Any]], has_background: bool) -> Figure:
         )
     if has_background:
         panels[2].axvline(HIGH_BACKGROUND, color="black", linestyle=":", linewidth=1)
-        panels[2].locator_params(axis="x", nbins=4)
+        panels[2].set_xlim(0, max(2 * HIGH_BACKGROUND, panels[2].get_xlim()[1]))
     return figure

@@ -13,6 +13,14 @@ from genefloor.reports.pages import render
 from genefloor.resource.snapshot import Snapshot
 from genefloor.resource.tables import species as tables
 
+_RULES = {
+    "overlap": "the top of the last component that ends below most coding genes",
+    "component": "the top of a component that was chosen by hand",
+    "mitt": "a value that was set by hand",
+    "crossover": "where coding genes become denser than candidates",
+    "mode": "four standard deviations above the first peak",
+}
+
 
 def curation_page(snapshot: Snapshot, species: str) -> str:
     candidates, reference = (
@@ -33,6 +41,7 @@ def curation_page(snapshot: Snapshot, species: str) -> str:
         title=f"Reference regions: {reference.name}",
         source=f"From {snapshot.title}.",
         curation=curation,
+        rule=_RULES.get(curation["chosen_by"]),
         n_candidates=len(regions),
         n_without_reads=regions["log2_tpm"].null_count,
         densities=drawing,

@@ -14,14 +14,13 @@ from genefloor.formats.bulk import BulkLike
 from genefloor.formats.files import PathLike
 from genefloor.formats.sample_groups import read_sample_groups
 from genefloor.methods.deconvolution.cohorts import METHODS
-from genefloor.notes import collected_notes
+from genefloor.notes import collected_notes, quietly
 from genefloor.queries.deconvolution import Options, deconvolution, fit_bulk
 from genefloor.queries.fractions import Deconvolution
 from genefloor.queries.self_test import self_test
 from genefloor.queries.signatures import load_reference
 from genefloor.reports.composition import agreement_plot, composition_bars, group_plot
 from genefloor.reports.pages import render
-from genefloor.reports.quiet import quietly
 from genefloor.resource.snapshot import Snapshot
 
 MOST_ROWS = 500

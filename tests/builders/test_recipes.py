@@ -5,16 +5,13 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from multiprocessing import get_context
-
-import pytest
 
 import genefloor
 from genefloor.builders import dataset
 
 from support.cells import simulated_cells
-from support.hosting import free_port, static_host
+from support.hosting import static_host
 from support.recipes import dataset_steps, every_table, species_steps
 from support.running import files_of
 
@@ -134,26 +131,6 @@ def test_the_public_recipe_gives_the_papers_ranking(run, data, tmp_path):
     assert (best.symbol, best["flags"]) == ("MALAT1", "too_abundant")
     (source,) = genefloor.open_release().snapshot.require("dataset", "tran-brain").sources
     assert (source.licence, source.url[-len(PUBLIC_PATH) :]) == ("CC BY-NC 4.0", PUBLIC_PATH)
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A Dask scheduler's address, and a client of it; it has two worker processes."""
-    distributed = pytest.importorskip("distributed")
-    address = f"tcp://127.0.0.1:{free_port()}"
-    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", address.rpartition(":")[2], *quiet]]
-    commands += [["worker", address, "--nthreads", "1", "--no-nanny", *quiet]] * 2
-    with ExitStack() as stack:
-        for command in commands:
-            process = subprocess.Popen(
-                [sys.executable, "-m", "dask", *command], cwd=tmp_path, stderr=subprocess.DEVNULL
-            )
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-        client = stack.enter_context(distributed.Client(address, timeout=90, set_as_default=False))
-        client.wait_for_workers(2, timeout=90)
-        yield address, client
 
 
 def test_serial_parallel_and_dask_builds_are_equal(run, demo, tmp_path, cluster):

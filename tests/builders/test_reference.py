@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import genefloor
+from benchmarks.call_accuracy import curated
 
 from support.references import HUMAN_LIBRARIES, expected, import_tables
 
@@ -95,11 +96,26 @@ def test_counts_curation_rejects_transcribed_regions(demo, demo_store):
     )
     draft = genefloor.open_release(release="draft")
     by_counts = set(draft.regions("simulated", "other").region_id)
-    assert len(by_counts & by_mixture) > 0.9 * len(by_counts | by_mixture)
+    assert by_counts > by_mixture
     assert (
         draft.sql("FROM curation_stability WHERE left_out = 'tissue'").jaccard.between(0.9, 1).sum()
         == 3
     )
+
+
+def test_counts_curation_finds_hidden_genes_without_dna():
+    """Without DNA the quiet regions spread widely, and one round of tests finds under half."""
+    shares = dict(curated(np.random.default_rng(5), "lognormal", dna=0, curations=["counts"]))
+    assert shares["Found counts"] > 0.6
+    assert shares["Lost counts"] < 0.06
+    assert shares["FPR after counts"] < 0.05
+
+
+def test_a_curation_that_leaves_libraries_uncallable_says_so(data, run):
+    folder = data / "intergenic/human_brain_chr21"
+    import_tables("brain", folder, candidates=True)
+    built = run("build", "reference", "brain", *folder.glob("*.abundance.tsv.gz"))
+    assert "In 4 of the 24 libraries" in built.err
 
 
 def test_flanks_are_the_peers_where_those_are_clear_of_genes(data):

@@ -8,6 +8,7 @@ from genefloor import InputError
 from genefloor.methods import calling
 from genefloor.methods.counts import CountNull, fit_count_null
 from genefloor.methods.density import bandwidth, density
+from genefloor.methods.negative_binomial import region_p_values
 from genefloor.methods.protocols import not_captured
 from genefloor.methods.zfpkm import fit_active_peak
 
@@ -35,6 +36,16 @@ def test_short_silent_genes_keep_the_rate_under_dna():
     p = fit_count_null(counts[:5_000], lengths[:5_000]).p_values(counts, lengths)
     assert 0.03 < (p[:5_000] <= 0.05).mean() < 0.06
     assert (p[5_000:] <= 0.05).mean() < 0.05
+
+
+def test_negative_binomial_tails_are_those_of_the_true_model():
+    rng = np.random.default_rng(4)
+    lengths = rng.uniform(1_000, 20_000, 20_000)
+    size = 2 * (lengths / 5_000) ** 0.5
+    truth = stats.nbinom(size, size / (size + 0.002 * lengths))
+    counts = truth.rvs(random_state=rng).astype(float)
+    p = region_p_values(lengths > 0, calling.Signal(counts, counts, lengths))
+    np.testing.assert_allclose(np.log(p), truth.logsf(counts - 1), rtol=0.05, atol=0.02)
 
 
 def test_density_is_the_kernel_sum():

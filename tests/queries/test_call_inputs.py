@@ -1,6 +1,4 @@
 import json
-import pickle
-from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -125,16 +123,3 @@ def test_matrix_multiqc_and_outliers(release, library, tmp_path):
     assert matrix["<i>e"].tolist() == long.query("library == '<i>e'").call.tolist()
     assert json.loads(files["multiqc"].read_text())["data"]["a"]["matt"] == summary.matt[0]
     assert "<i>" not in release.call_report("simulated", paths[-1])
-
-
-class Pickling(ThreadPoolExecutor):
-    def submit(self, *task):
-        return super().submit(*pickle.loads(pickle.dumps(task)))
-
-
-def test_tasks_can_be_sent_to_other_processes(release, demo):
-    sheet = demo / "libraries.tsv"
-    with Pickling(1) as executor:
-        sent = release.call("simulated", sheet=sheet, executor=executor)
-        genefloor.build_reference("simulated", sheet=sheet, curation="counts", executor=executor)
-    pd.testing.assert_frame_equal(sent, release.call("simulated", sheet=sheet))

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import genefloor
-from genefloor.api.calls import merge
 
 from support.references import HUMAN_LIBRARIES, expected, import_simulated_reference, import_tables
 from support.running import read_tsv
@@ -63,10 +62,15 @@ def test_merges(batch, data):
     merges = expected(data, f"merge.{name}").set_index("id")
     q_calls = in_r.rename_axis(["library", "gene_id"]).reset_index()
     q_calls = q_calls.assign(q_value=q_calls.q, call=q_calls.call_q, method="qvalue")
-    results = {"bh_now": merge(calls), "fdr_inverse": merge(q_calls)}
+    results = {
+        "bh_now": genefloor.open_release().merge(calls),
+        "fdr_inverse": genefloor.open_release().merge(q_calls),
+    }
     for method in ("mean", "median"):
-        results[f"{method}_now"] = merge(calls, method=method)
-        results[f"weighted_{method}_now"] = merge(calls, method=method, sheet=sheet, weights="w")
+        results[f"{method}_now"] = genefloor.open_release().merge(calls, method=method)
+        results[f"weighted_{method}_now"] = genefloor.open_release().merge(
+            calls, method=method, sheet=sheet, weights="w"
+        )
     for column, result in results.items():
         theirs = merges.loc[result.gene_id]
         np.testing.assert_allclose(result.score, theirs[column], rtol=0, atol=1e-9, err_msg=column)

@@ -5,7 +5,6 @@ import pytest
 from scipy import sparse
 
 import genefloor
-from genefloor.api.calls import merge
 from genefloor.queries import cell_calls
 
 from support.references import expected, import_simulated_reference
@@ -41,7 +40,9 @@ def test_droplet_calls(cells, data, run, tmp_path, monkeypatch, layout):
     assert deep.call.tolist() == in_r.call.tolist()
     assert (set(deep.n_cells), set(deep.n_umis)) == ({20}, {counts[:20].sum()})
     assert set(calls.query("cell_type == 'b'").call) == {"not_assessable"}
-    assert set(merge(calls, by="cell_type").query("cell_type == 'b'").call) == {"not_assessable"}
+    assert set(
+        genefloor.open_release().merge(calls, by="cell_type").query("cell_type == 'b'").call
+    ) == {"not_assessable"}
 
     copy = anndata.read_h5ad(tmp_path / "copy.h5ad")
     is_present = copy.var_names.isin(deep.gene_id[deep.call == "present"])

@@ -4,7 +4,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import genefloor
-from genefloor.api.calls import evaluate, merge
 
 from support.running import read_tsv
 
@@ -23,7 +22,8 @@ def calls(sheet):
 def test_every_format_merges_alike(calls, sheet, tmp_path, name):
     genefloor.open_release().write_calls("simulated", sheet=sheet, out=tmp_path / name)
     pd.testing.assert_frame_equal(
-        merge(tmp_path / name, sheet=sheet, by="Tissue"), merge(calls, sheet=sheet, by="Tissue")
+        genefloor.open_release().merge(tmp_path / name, sheet=sheet, by="Tissue"),
+        genefloor.open_release().merge(calls, sheet=sheet, by="Tissue"),
     )
 
 
@@ -32,12 +32,14 @@ def test_edited_files_and_one_library(calls, tmp_path):
     (tmp_path / "c.csv").write_text(
         "Calls\n" + one[::-1].rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
     )
-    assert merge(tmp_path / "c.csv").score.tolist() == one.p_value.tolist()
+    assert genefloor.open_release().merge(tmp_path / "c.csv").score.tolist() == one.p_value.tolist()
 
 
 def test_weights_are_the_conditions_own(calls, sheet, tmp_path):
     read_tsv(sheet).assign(w=[1, 1, 1, 3, 5, 5])[::-1].to_csv(tmp_path / "s.csv", index=False)
-    merged = merge(calls, sheet=tmp_path / "s.csv", by="tissue", method="mean", weights="w")
+    merged = genefloor.open_release().merge(
+        calls, sheet=tmp_path / "s.csv", by="tissue", method="mean", weights="w"
+    )
     p = calls.pivot(index="gene_id", columns="library", values="p_value")
     np.testing.assert_allclose(
         merged.query("tissue == 'liver'").score, ((p.liver1 + 3 * p.liver2) / 2).clip(upper=1)
@@ -58,7 +60,7 @@ def test_unsound_merges_are_refused(calls):
         (calls, {"by": "tissue"}, "has no 'tissue'"),
     ]:
         with pytest.raises(genefloor.InputError, match=message):
-            merge(given, **options)
+            genefloor.open_release().merge(given, **options)
 
 
 @pytest.mark.parametrize("method", ["pvalue", "counts"])
@@ -94,7 +96,7 @@ def test_unknown_no_data_and_absent_differ(run, sheet):
 def test_evaluation(calls, tmp_path):
     truth = calls.query("library == 'liver1'").set_index("gene_id").tpm > 100
     truth.rename("truth").to_csv(tmp_path / "t.csv")
-    row = evaluate(calls, truth=tmp_path / "t.csv", roc=tmp_path / "roc.png").iloc[0]
+    row = genefloor.evaluate(calls, truth=tmp_path / "t.csv", roc=tmp_path / "roc.png").iloc[0]
     brain = calls.query("library == 'brain1'").set_index("gene_id")
     present = brain.call == "present"
     assert (row.tpr, row.fpr, row.fdr) == (
@@ -104,5 +106,7 @@ def test_evaluation(calls, tmp_path):
     )
     assert row.auc == pytest.approx(roc_auc_score(truth, -brain.p_value))
     assert (tmp_path / "roc.png").read_bytes().startswith(b"\x89PNG")
-    merge(calls).to_csv(tmp_path / "m.csv", index=False)
-    assert evaluate(tmp_path / "m.csv", truth=tmp_path / "t.csv").library.tolist() == ["all"]
+    genefloor.open_release().merge(calls).to_csv(tmp_path / "m.csv", index=False)
+    assert genefloor.evaluate(tmp_path / "m.csv", truth=tmp_path / "t.csv").library.tolist() == [
+        "all"
+    ]
