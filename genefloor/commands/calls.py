@@ -19,6 +19,7 @@ from genefloor.commands.common.options import (
     Store,
 )
 from genefloor.errors import SOME_FAILED
+from genefloor.notes import note
 
 Method = Annotated[
     str,
@@ -112,6 +113,8 @@ def call(
         else:
             with nullcontext(out) if out else answering(None) as destination:
                 rows = call_into(out=destination, bgeecall=bgeecall, **files)
+            for path in filter(None, [out, *files.values(), bgeecall]):
+                note(f"Wrote {path}.")
     if "failed" in rows["status"].to_pylist():
         raise Exit(SOME_FAILED)
 

@@ -14,10 +14,9 @@ from genefloor.errors import InputError
 from genefloor.formats import bgeecall as bgeecall_files
 from genefloor.formats.files import PathLike, check_outputs, extension, open_output
 from genefloor.formats.identifiers import positions_in
-from genefloor.formats.libraries import LibraryPaths, find_libraries
+from genefloor.formats.libraries import Library, LibraryPaths, find_libraries
 from genefloor.formats.results import Write, result_format, table_file, write_table
 from genefloor.methods.calling import CALLS
-from genefloor.notes import note
 from genefloor.queries.calls import call_each, require_any_called, summary_table
 from genefloor.queries.library_calls import Settings
 from genefloor.resource.snapshot import Snapshot
@@ -42,7 +41,7 @@ def write_calls(
     snapshot: Snapshot,
     /,
     species: str,
-    libraries: LibraryPaths = (),
+    libraries: LibraryPaths | list[Library] = (),
     *,
     sheet: PathLike | None = None,
     out: PathLike | Write | None = None,
@@ -72,7 +71,7 @@ def write_calls(
     _check_names(files)
     if bgeecall:
         _check_bgeecall(Path(bgeecall), settings.test.method)
-    found = find_libraries(libraries, sheet)
+    found = _found(libraries, sheet)
     check_outputs(files.values(), [Path(sheet) if sheet else None, *(one.path for one in found)])
     summaries, densities, grid = [], [], _Matrix()
     with ExitStack() as stack:
@@ -102,8 +101,6 @@ def write_calls(
         require_any_called(summaries)
         if matrix:
             grid.write(files["matrix"])
-    if written := list(filter(None, [*files.values(), bgeecall])):
-        note(f"Wrote {', '.join(map(str, written))}.")
     return rows
 
 
@@ -125,6 +122,12 @@ def call_report(
     kept = [replace(result, calls=None) for result in results]
     summary = summary_table([result.summary for result in kept])
     return calls_page(snapshot, species, settings, summary, [result.densities for result in kept])
+
+
+def _found(libraries: Any, sheet: PathLike | None) -> list[Library]:
+    """The service names its uploads itself."""
+    is_found = isinstance(libraries, list) and libraries and isinstance(libraries[0], Library)
+    return libraries if is_found else find_libraries(libraries, sheet)
 
 
 def _check_names(files: dict[str, Path]) -> None:

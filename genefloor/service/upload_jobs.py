@@ -63,8 +63,7 @@ def call(
     snapshot: Snapshot, asked: Call, files: Files, write: Write
 ) -> tuple[pa.Table, str | None]:
     from genefloor.formats.libraries import find_libraries
-    from genefloor.queries.library_calls import Settings
-    from genefloor.reports.call_outputs import CallFiles, deliver
+    from genefloor.reports.call_outputs import write_calls
 
     uploads, options = files["library"], asked.options()
     species, names = options.pop("species"), options.pop("name")
@@ -84,8 +83,7 @@ def call(
     if count > 1:
         raise InputError(f"{count} libraries are named {name!r}. Rename them, or give `name`.")
     report = uploads[0].path.with_name("report.html") if asked.wants_report else None
-    settings = Settings.of(**options)
-    summary = deliver(snapshot, species, libraries, settings, write, CallFiles(report=report))
+    summary = write_calls(snapshot, species, libraries, out=write, report=report, **options)
     return summary, report.read_text("utf-8") if report else None
 
 
