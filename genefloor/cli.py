@@ -9,8 +9,11 @@ from pkgutil import iter_modules
 
 from genefloor import commands
 from genefloor.commands.common.groups import app
+from genefloor.commands.common.start_up import tune_process
 from genefloor.errors import GenefloorError, InputError
 from genefloor.notes import logger, show_progress
+
+_NO_WORK = {"-h", "--help", "--version"}
 
 for _module in iter_modules(commands.__path__, f"{commands.__name__}."):
     if not _module.ispkg:
@@ -24,7 +27,9 @@ class _Stderr(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run the command; always ends in SystemExit."""
+    """Run the command, by default as this process's own. It always ends in SystemExit."""
+    if arguments is None:
+        tune_process(will_work=len(sys.argv) > 1 and not _NO_WORK.intersection(sys.argv))
     logger.addHandler(handler := _Stderr())
     logger.setLevel(logging.INFO)
     show_progress.set(sys.stderr.isatty())
