@@ -39,7 +39,7 @@ def read_calls(calls: CallsLike, numbers: Sequence[str], texts: Sequence[str] = 
     """
     types = dict.fromkeys([*_ALWAYS, *texts], _TEXT) | dict.fromkeys(numbers, pa.float64())
     tables = [_read(source, types) for source in call_sources(calls)]
-    return pa.concat_tables(tables).unify_dictionaries().combine_chunks()
+    return pa.concat_tables(tables).unify_dictionaries()
 
 
 def _read(source: Any, types: dict[str, pa.DataType]) -> pa.Table:
