@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from genefloor.arrays import Floats, Integers
 from genefloor.errors import InputError, examples
-from genefloor.formats.call_files import CallsLike
+from genefloor.formats.call_files import CallsLike, call_sources
 from genefloor.formats.files import PathLike
 from genefloor.formats.identifiers import match_ids
 from genefloor.formats.tables import MISSING, TextTable, read_table
@@ -45,46 +46,55 @@ def evaluation_table(evaluations: list[Evaluation]) -> pa.Table:
 
 
 def evaluations(calls: CallsLike, truth: PathLike, column: str | None = None) -> list[Evaluation]:
-    grid = read_grid(calls, ["score", "p_value", "q_value", "tpm"])
+    """Each source is read apart, so that one library's calls by several methods can be compared."""
     table = read_table(truth, {"gene_id": _ID_COLUMNS})
-    found = [_evaluated(grid, row, states) for row, states in _truths(grid, table, column)]
+    known, found, libraries = _Truth(table, column), [], []
+    for source in call_sources(calls):
+        grid = read_grid(source, ["score", "p_value", "q_value", "tpm"])
+        found += [_evaluated(grid, row, states) for row, states in known.of(grid)]
+        libraries += grid.libraries
     if not found:
         raise InputError(
-            f"{table.path} has no truth for the libraries {examples(grid.libraries)}; its columns "
+            f"{table.path} has no truth for the libraries {examples(libraries)}; its columns "
             f"are {examples(table.header, 12)}. Name one with --column, call it truth, or give "
             "each library a column."
         )
-    if left := sorted(set(grid.libraries) - {evaluation.row["library"] for evaluation in found}):
+    if left := sorted(set(libraries) - {evaluation.row["library"] for evaluation in found}):
         warn(f"{table.path} has no truth for {examples(left)}, which are left out.")
     return found
 
 
-def _truths(grid: CallGrid, table: TextTable, column: str | None) -> Iterator[tuple[int, Integers]]:
-    """For each library with a truth, each gene's state: 1 active, 0 silent or -1 unknown."""
-    named = pa.array(table.text("gene_id"), pa.string()).dictionary_encode()
-    match = match_ids(named.dictionary, grid.ids)
-    if not match.found.any():
-        raise InputError(
-            f"None of the ids in {table.path} ({examples(named.dictionary)}) is among the calls "
-            f"({examples(grid.ids)}). Give the truth by the same ids."
-        )
-    note(f"{table.path}: {match.describe()}.")
-    genes = match.positions[named.indices.to_numpy()]
-    owners = np.array(table.text("library")) if table.find("library") else None
-    parsed: dict[str, Integers] = {}
-    for row, library in enumerate(grid.libraries):
-        if (title := column or table.find(library, *_TRUTH_COLUMNS)) is None:
-            continue
-        if title not in parsed:
-            parsed[title] = _states(table, title)
-        is_its = (genes >= 0) & (parsed[title] >= 0) & (owners is None or owners == library)
-        states = np.full(len(grid.ids), -1)
-        states[genes[is_its]] = parsed[title][is_its]
-        if (clash := states[genes[is_its]] != parsed[title][is_its]).any():
-            gene = grid.ids[genes[is_its][clash.argmax()]]
-            raise InputError(f"{table.path} has {gene} as both active and silent. Keep one row.")
-        if is_its.any():
-            yield row, states
+class _Truth:
+    """A truth table, parsed once however many files of calls there are."""
+
+    def __init__(self, table: TextTable, column: str | None) -> None:
+        self.table, self.column = table, column
+        self.ids = pa.array(table.text("gene_id"), pa.string()).dictionary_encode()
+        self.owners = np.array(table.text("library")) if table.find("library") else None
+        self.states, self.note = cache(partial(_states, table)), cache(note)
+
+    def of(self, grid: CallGrid) -> Iterator[tuple[int, Integers]]:
+        """For each library with a truth, each gene's state: 1 active, 0 silent or -1 unknown."""
+        path, match = self.table.path, match_ids(self.ids.dictionary, grid.ids)
+        if not match.found.any():
+            raise InputError(
+                f"None of the ids in {path} ({examples(self.ids.dictionary)}) is among the calls "
+                f"({examples(grid.ids)}). Give the truth by the same ids."
+            )
+        self.note(f"{path}: {match.describe()}.")
+        genes = match.positions[self.ids.indices.to_numpy()]
+        for row, library in enumerate(grid.libraries):
+            if (title := self.column or self.table.find(library, *_TRUTH_COLUMNS)) is None:
+                continue
+            given = self.states(title)
+            is_its = (genes >= 0) & (given >= 0) & (self.owners is None or self.owners == library)
+            states = np.full(len(grid.ids), -1)
+            states[genes[is_its]] = given[is_its]
+            if (clash := states[genes[is_its]] != given[is_its]).any():
+                gene = grid.ids[genes[is_its][clash.argmax()]]
+                raise InputError(f"{path} has {gene} as both active and silent. Keep one row.")
+            if is_its.any():
+                yield row, states
 
 
 def _states(table: TextTable, title: str) -> Integers:

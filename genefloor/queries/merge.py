@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from genefloor.arrays import Floats
+from genefloor.arrays import Floats, Integers
 from genefloor.errors import InputError, examples
 from genefloor.formats.call_files import CallsLike
 from genefloor.formats.files import PathLike
@@ -30,6 +30,7 @@ MERGES = {
     "counts": ("combined", *_ON_P_VALUES),
     "qvalue": ("fdr-inverse",),
 }
+_BLOCK_SCORES = 1 << 18
 _RESULT_COLUMNS = {"gene_id", "transcript_id", "n_libraries", "score", "call", "method"}
 
 
@@ -131,21 +132,17 @@ def merged_columns(
     if column not in grid.numbers and (grid.calls <= calling.PRESENT).any():
         raise InputError(f"The calls have no {column}. Give them as `genefloor call` wrote them.")
     calls = grid.calls[members]
-    scores = (
-        grid.numbers[column][members] if column in grid.numbers else np.full(calls.shape, np.nan)
-    )
-    if (is_bad := (scores < 0) | (scores > 1)).any():
-        raise InputError(f"The calls have a {column} of {scores[is_bad][0]:g}. Give them unedited.")
-    n_libraries = np.count_nonzero(~np.isnan(scores), axis=0)
-    scores, threshold = np.ascontiguousarray(scores.T), np.array(alpha)
-    if method == "fdr-inverse":
-        score = np.fmin.reduce(scores, axis=1)
-        threshold = merging.inverse_fdr_threshold(alpha, n_libraries)
-    elif method in {"mean", "median"}:
-        score = (merging.twice_mean if method == "mean" else merging.twice_median)(scores, weights)
-    else:
-        score = merging.simes(scores)
-        score = score if pooled_p is None else merging.combined(score, pooled_p)
+    every = grid.numbers.get(column, np.broadcast_to(np.nan, grid.calls.shape))
+    step = max(1, _BLOCK_SCORES // len(members))
+    blocks = [
+        _scored(every[members, start : start + step].T.copy(), column, method, weights)
+        for start in range(0, len(grid.ids), step)
+    ]
+    score, n_libraries = map(np.concatenate, zip(*blocks, strict=True))
+    if pooled_p is not None:
+        score = merging.combined(score, pooled_p)
+    is_inverse = method == "fdr-inverse"
+    threshold = merging.inverse_fdr_threshold(alpha, n_libraries) if is_inverse else alpha
     codes = np.select(
         [
             score <= threshold,
@@ -162,6 +159,21 @@ def merged_columns(
         "call": pa.array(calling.CALLS).take(codes),
         "method": pa.repeat(method if weights is None else f"weighted-{method}", len(score)),
     }
+
+
+def _scored(
+    scores: Floats, column: str, method: str, weights: Floats | None
+) -> tuple[Floats, Integers]:
+    """Each gene's merged score, and how many libraries gave one, from genes by libraries."""
+    if (is_bad := (scores < 0) | (scores > 1)).any():
+        raise InputError(f"The calls have a {column} of {scores[is_bad][0]:g}. Give them unedited.")
+    if method == "fdr-inverse":
+        score = np.fmin.reduce(scores, axis=1)
+    elif method in {"mean", "median"}:
+        score = (merging.twice_mean if method == "mean" else merging.twice_median)(scores, weights)
+    else:
+        score = merging.simes(scores)
+    return score, np.count_nonzero(~np.isnan(scores), axis=1)
 
 
 def pooled_p_values(targets: Targets, level: str, libraries: Sequence[Library]) -> Floats:

@@ -39,7 +39,9 @@ def _draw(found: list[Evaluation], path: Path) -> None:
         if evaluation.curve is not None:
             row = evaluation.row
             lines += panel.plot(*evaluation.curve, linewidth=1.2)
-            labels.append(f"{plain(row['library'][:32])}, AUC {row['auc']:.3f}")
+            labels.append(
+                f"{plain(row['library'][:32])} by {plain(row['method'])}, AUC {row['auc']:.3f}"
+            )
             panel.plot(row["fpr"], row["tpr"], "o", color=lines[-1].get_color())
     panel.set(
         xlabel="False positive rate",

@@ -93,6 +93,23 @@ def test_unknown_no_data_and_absent_differ(run, sheet):
     assert release.expressed("simulated", gene=off).call.tolist() == ["no_data"]
 
 
+def test_blocks_do_not_change_a_merge(calls, monkeypatch):
+    whole = genefloor.open_release().merge(calls)
+    monkeypatch.setattr("genefloor.queries.call_grid._BLOCK_ROWS", 100)
+    monkeypatch.setattr("genefloor.queries.merge._BLOCK_SCORES", 100)
+    pd.testing.assert_frame_equal(genefloor.open_release().merge(calls), whole)
+
+
+def test_one_librarys_methods_can_be_compared(demo, demo_store, tmp_path):
+    release, methods = genefloor.open_release(), ["pvalue", "counts"]
+    each = [release.call("simulated", demo / "new_liver", method=method) for method in methods]
+    each[0][["gene_id", "call"]].to_csv(tmp_path / "t.csv", index=False)
+    rows = genefloor.evaluate(each, truth=tmp_path / "t.csv")
+    assert rows.method.tolist() == methods
+    assert (rows.tpr[0], rows.fpr[0]) == (1, 0)
+    assert len(rows.attrs["notes"]) == 1
+
+
 def test_evaluation(calls, tmp_path):
     truth = calls.query("library == 'liver1'").set_index("gene_id").tpm > 100
     truth.rename("truth").to_csv(tmp_path / "t.csv")
