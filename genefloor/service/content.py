@@ -10,8 +10,7 @@ import pyarrow as pa
 
 from genefloor.errors import InputError
 from genefloor.formats.results import json_rows, table_stream
-from genefloor.notes import collected_notes
-from genefloor.reports.quiet import quietly
+from genefloor.notes import collected_notes, quietly
 from genefloor.resource.snapshot import Snapshot
 from genefloor.service.parameters import MAX_PAGE_ROWS, Paged
 
