@@ -1,31 +1,31 @@
 """Reading one library's quantification."""
 
-import io
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from genefloor.arrays import Floats
 from genefloor.errors import InputError, examples
-from genefloor.formats.count_tables import STAR_COLUMNS, read_count_table
-from genefloor.formats.files import damaged, open_input
-from genefloor.formats.tables import column_key, read_table
+from genefloor.formats.columns import NUMBER, TEXT, read_columns
+from genefloor.formats.count_tables import MAX_TARGETS, CountTable, count_table, read_count_table
+from genefloor.formats.files import HDF5_MAGIC, damaged, first_bytes
+from genefloor.formats.gene_tables import open_gene_table
+from genefloor.formats.tables import OpenTable, TextTable, loose_key
+from genefloor.notes import warn
 
-MAX_TARGETS = 5_000_000
 _LARGEST_LOG = 32
+_MOST_READS = 2e9
 
 # Each quantifier's names for: target, length, effective length, counts, TPM.
 _LAYOUTS = {
     "kallisto": ("target_id", "length", "eff_length", "est_counts", "tpm"),
     "salmon": ("Name", "Length", "EffectiveLength", "NumReads", "TPM"),
-    "RSEM genes": ("gene_id", "length", "effective_length", "expected_count", "TPM"),
     "RSEM isoforms": ("transcript_id", "length", "effective_length", "expected_count", "TPM"),
+    "RSEM genes": ("gene_id", "length", "effective_length", "expected_count", "TPM"),
 }
-_HDF5_MAGIC = b"\x89HDF"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +45,14 @@ class Abundances:
 
 def read_abundances(path: Path, column: str | None = None) -> Abundances:
     """Read a library, and check that it holds reads. `column` picks one from a table of counts."""
-    source = _quantifier(path)
-    if source is None:
-        library = _from_count_table(path, column)
-    elif source == "kallisto HDF5":
+    if column is not None:
+        library = _from_count_table(path, read_count_table(path), column)
+    elif first_bytes(path).startswith(HDF5_MAGIC):
         library = _from_hdf5(path)
+    elif source := quantifier((table := open_quantification(path)).header):
+        library = _from_quantifier(table, source)
     else:
-        names = _LAYOUTS[source]
-        library = replace(
-            _read_as_written(path, names) or _read_as_edited(path, names), source=source
-        )
+        library = _from_count_table(path, count_table(table), None)
     if len(library.ids) > MAX_TARGETS:
         raise _too_many(path)
     _check_values(path, library)
@@ -67,12 +65,40 @@ def libraries_in(path: Path) -> list[str]:
     A file that cannot be read counts as one library, which then fails by name.
     """
     try:
-        table = None if _quantifier(path) else read_count_table(path)
+        if path.is_fifo() or first_bytes(path).startswith(HDF5_MAGIC):
+            return []
+        opened = open_quantification(path)
+        if quantifier(opened.header) or not opened.has_header or len(opened.header) < 3:
+            return []
+        table = read_count_table(path)
     except InputError:
         return []
-    if table is None or len(table.columns) == 1 or tuple(table.columns) == STAR_COLUMNS:
-        return []
-    return list(table.columns)
+    return [] if len(table.columns) == 1 or table.source == "STAR" else list(table.columns)
+
+
+def open_quantification(path: Path) -> OpenTable:
+    return open_gene_table(path, is_header=lambda cells: quantifier(cells) is not None)
+
+
+def quantifier(header: Sequence[str]) -> str | None:
+    """The program whose columns these are: it needs its counts and three of the others."""
+    if len(header) > 50:
+        return None
+    keys = set(map(loose_key, header))
+    shares = {
+        source: sum(loose_key(name) in keys for name in names)
+        for source, names in _LAYOUTS.items()
+        if loose_key(names[3]) in keys
+    }
+    best = max(shares, key=shares.__getitem__, default=None)
+    return best if best and shares[best] > 3 else None
+
+
+def counts_title(titles: Sequence[str]) -> str | None:
+    """Among a quantifier's columns of numbers, that of the counts."""
+    keys = {loose_key(title): title for title in titles}
+    found = (keys.get(loose_key(names[3])) for names in _LAYOUTS.values())
+    return next(filter(None, found), None) if "tpm" in keys else None
 
 
 def library_name(column: str) -> str:
@@ -88,16 +114,16 @@ def tpm_from(counts: Floats, effective_length: Floats) -> Floats:
     return rates * (1e6 / (rates.sum() or 1))
 
 
-def _quantifier(path: Path) -> str | None:
-    with open_input(path) as stream:
-        start = stream.read(65_536)
-    if start.startswith(_HDF5_MAGIC):
-        return "kallisto HDF5"
-    head = column_key(start.decode("utf-8-sig", errors="replace"))
-    source = next((name for name in _LAYOUTS if column_key(_LAYOUTS[name][3]) in head), None)
-    if source == "RSEM genes" and "effective_length" not in head:
-        return None
-    return "RSEM isoforms" if source == "RSEM genes" and "isopct" in head else source
+def _from_quantifier(table: OpenTable, source: str) -> Abundances:
+    target, *numbers = map(TextTable(table.path, table.header, [], []).position, _LAYOUTS[source])
+    types = {target: TEXT} | dict.fromkeys(numbers, NUMBER)
+    ids, *columns = read_columns(table, types, MAX_TARGETS)
+    if len(ids) > MAX_TARGETS:
+        raise _too_many(table.path)
+    length, effective, counts, tpm = (column.to_numpy() for column in columns)
+    if 0 < tpm.sum() < 990_000 and tpm.max() > _LARGEST_LOG:
+        warn(f"{table.path}: TPM sums to {tpm.sum():,.0f}, not a million, so rows are missing.")
+    return Abundances(ids.combine_chunks(), length, effective, counts, tpm, source)
 
 
 def _from_hdf5(path: Path) -> Abundances:
@@ -109,18 +135,19 @@ def _from_hdf5(path: Path) -> Abundances:
                 raise InputError(
                     f"{path} is HDF5, but not kallisto's. For single cells, use `call-cells`."
                 )
+            if file["aux/ids"].size > MAX_TARGETS:
+                raise _too_many(path)
             ids = pa.array(file["aux/ids"].asstr()[:], pa.string())
             length, effective, counts = (
                 file[name][:].astype(float).reshape(len(ids))
                 for name in ("aux/lengths", "aux/eff_lengths", "est_counts")
             )
-    except (OSError, KeyError, ValueError, TypeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError) as error:
         raise damaged(path, error) from None
     return Abundances(ids, length, effective, counts, tpm_from(counts, effective))
 
 
-def _from_count_table(path: Path, column: str | None) -> Abundances:
-    table = read_count_table(path)
+def _from_count_table(path: Path, table: CountTable, column: str | None) -> Abundances:
     if column is None and len(table.columns) == 1:
         column = next(iter(table.columns))
     if column is None or column not in table.columns:
@@ -130,11 +157,15 @@ def _from_count_table(path: Path, column: str | None) -> Abundances:
         )
     counts = table.columns[column]
     length = np.full(len(counts), np.nan) if table.length is None else table.length
-    if (counts % 1 > 0).any() and (counts.max() <= _LARGEST_LOG or abs(counts.sum() - 1e6) < 100):
+    if (np.floor(counts) < counts).any() and (
+        counts.max() <= _LARGEST_LOG or abs(counts.sum() - 1e6) < 100
+    ):
         raise InputError(
             f"{path}: the values of {column!r} look logged or scaled to a million (largest "
             f"{counts.max():.4g}, sum {counts.sum():,.0f}). Give the table of raw counts."
         )
+    if counts.sum() > _MOST_READS:
+        warn(f"{path}: {column!r} sums to {counts.sum():.2g}. Sums of coverage are not reads.")
     return Abundances(table.ids, length, length, counts, None, table.source)
 
 
@@ -150,39 +181,6 @@ def _too_many(path: Path) -> InputError:
         f"{path} has more than {MAX_TARGETS:,} targets, the limit. "
         "Check that it is one library's quantification."
     )
-
-
-def _read_as_written(path: Path, names: tuple[str, ...]) -> Abundances | None:
-    """Read the quantifier's own layout at Arrow's speed; None if the file departs from it."""
-    types = {names[0]: pa.string()} | dict.fromkeys(names[1:], pa.float64())
-    content = io.BytesIO()
-    with open_input(path) as stream:
-        n_lines = 0
-        while block := stream.read(1 << 26):
-            n_lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            if n_lines > MAX_TARGETS + 1:
-                raise _too_many(path)
-            content.write(block)
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(content.getbuffer()),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=content.tell() + 1),
-            pyarrow.csv.ParseOptions(delimiter="\t"),
-            pyarrow.csv.ConvertOptions(column_types=types, include_columns=names, null_values=[]),
-        )
-    except (pa.ArrowInvalid, pa.ArrowKeyError):
-        return None
-    ids, *numbers = table.columns
-    length, effective, counts, tpm = (column.to_numpy() for column in numbers)
-    return Abundances(
-        pc.ascii_trim_whitespace(ids.combine_chunks()), length, effective, counts, tpm
-    )
-
-
-def _read_as_edited(path: Path, names: tuple[str, ...]) -> Abundances:
-    table = read_table(path, dict.fromkeys(names, ()))
-    length, effective, counts, tpm = map(table.numbers, names[1:])
-    return Abundances(pa.array(table.text(names[0]), pa.string()), length, effective, counts, tpm)
 
 
 def _check_values(path: Path, library: Abundances) -> None:

@@ -1,26 +1,22 @@
 """Reading the calls that `call`, `call-cells` and `merge` write, in any of their formats."""
 
-import io
 import os
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.parquet as pq
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.files import damaged, existing, extension, open_input, text_lines
-from genefloor.formats.tables import column_key, read_table
+from genefloor.formats.columns import LABEL, arrow_copy, read_columns
+from genefloor.formats.files import damaged, existing, extension, open_input
+from genefloor.formats.tables import loose_key, open_table
 
 # A file, a DataFrame or an Arrow table, or several.
 CallsLike = Any
 
-_TEXT = pa.dictionary(pa.int32(), pa.string())
 _ALWAYS = ("library", "transcript_id", "gene_id", "call", "method")
 _BLOCK_BYTES = 1 << 24
 
@@ -37,7 +33,7 @@ def read_calls(calls: CallsLike, numbers: Sequence[str], texts: Sequence[str] = 
 
     Text is dictionary-encoded. Rows of `merge` get their condition as their `library`.
     """
-    types = dict.fromkeys([*_ALWAYS, *texts], _TEXT) | dict.fromkeys(numbers, pa.float64())
+    types = dict.fromkeys([*_ALWAYS, *texts], LABEL) | dict.fromkeys(numbers, pa.float64())
     tables = [_read(source, types) for source in call_sources(calls)]
     return pa.concat_tables(tables).unify_dictionaries()
 
@@ -85,7 +81,7 @@ def _conditions(header: list[str]) -> list[str]:
 def _typed(table: pa.Table, name: str, kind: pa.DataType) -> pa.ChunkedArray:
     if name not in table.column_names:
         return pa.chunked_array([pa.nulls(len(table), kind)])
-    if kind == _TEXT and table[name].type != _TEXT:
+    if kind == LABEL and table[name].type != LABEL:
         return table[name].cast(pa.string()).dictionary_encode()
     return table[name].cast(kind)
 
@@ -93,22 +89,24 @@ def _typed(table: pa.Table, name: str, kind: pa.DataType) -> pa.ChunkedArray:
 def _load(source: Any, types: dict[str, pa.DataType]) -> pa.Table:
     if not isinstance(source, Path):
         return pa.table(source)
-    if extension(source) == "parquet":
-        with open_input(source) as stream:
-            is_packed = source.suffix.lower() == ".gz"
-            content = pa.BufferReader(stream.read()) if is_packed else source
-            header = pq.read_schema(content).names
-            wanted = _wanted(header, types)
-            texts = [name for name, kind in wanted.items() if kind == _TEXT]
-            return pq.ParquetFile(content, read_dictionary=texts).read(list(wanted))
     if extension(source) == "json":
         return pa.concat_tables(_json_blocks(source, types))
-    return _read_as_written(source, types) or _read_as_edited(source, types)
+    table = open_table(source, {"call": (), "method": ()})
+    known = {loose_key(name): name for name in types}
+    header = [
+        title if title in types else known.get(loose_key(title), title) for title in table.header
+    ]
+    if not {"gene_id", "transcript_id"}.intersection(header):
+        raise InputError(f"{source} has no gene_id among {examples(header, 12)}. Give calls.")
+    wanted = {"call": LABEL} | _wanted(header, types)
+    kinds = {header.index(name): kind for name, kind in wanted.items()}
+    columns = dict(zip(wanted, read_columns(table, kinds), strict=True))
+    return pa.table({name: columns[name] for name in header if name in wanted})
 
 
 def _wanted(header: list[str], types: dict[str, pa.DataType]) -> dict[str, pa.DataType]:
     extra = [] if "library" in header else _conditions(header)
-    return {name: types.get(name, _TEXT) for name in header if name in types or name in extra}
+    return {name: types.get(name, LABEL) for name in header if name in types or name in extra}
 
 
 def _json_blocks(path: Path, types: dict[str, pa.DataType]) -> Iterator[pa.Table]:
@@ -125,58 +123,14 @@ def _json_blocks(path: Path, types: dict[str, pa.DataType]) -> Iterator[pa.Table
         block, is_closed = start[2:], False
         wanted = _wanted(list(msgspec.json.decode(block.rstrip(b",\n"))), types)
         schema = pa.schema(
-            {name: pa.string() if kind == _TEXT else kind for name, kind in wanted.items()}
+            {name: pa.string() if kind == LABEL else kind for name, kind in wanted.items()}
         )
         options = json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
         while block := block + stream.read(_BLOCK_BYTES) + stream.readline():
             is_closed = block[-4:].rstrip().endswith(b"]")
             if lines := block.replace(b"},\n", b"}\n").rstrip(b"]\n"):
-                rows = json.read_json(io.BytesIO(lines), parse_options=options)
+                rows = json.read_json(pa.BufferReader(arrow_copy(lines)), parse_options=options)
                 yield pa.table({name: _typed(rows, name, kind) for name, kind in wanted.items()})
             block = b""
     if not is_closed:
         raise damaged(path, "the closing bracket is missing")
-
-
-def _read_as_written(path: Path, types: dict[str, pa.DataType]) -> pa.Table | None:
-    if extension(path) in {"xlsx", "xls", "ods"}:
-        return None
-    first = "".join(islice(text_lines(path), 1)).rstrip("\r\n")
-    separator = "\t" if "\t" in first else ","
-    header = [name.strip('"') for name in first.split(separator)]
-    if "call" not in header or any(name != column_key(name) in types for name in header):
-        return None
-    wanted = _wanted(header, types)
-    try:
-        with open_input(path) as stream:
-            table = pyarrow.csv.read_csv(
-                stream if path.suffix.lower() == ".gz" else pa.OSFile(str(path)),
-                pyarrow.csv.ReadOptions(block_size=_BLOCK_BYTES),
-                pyarrow.csv.ParseOptions(delimiter=separator),
-                pyarrow.csv.ConvertOptions(column_types=wanted, include_columns=list(wanted)),
-            ).unify_dictionaries()
-    except (pa.ArrowInvalid, pa.ArrowKeyError):
-        return None
-    texts = [name for name, kind in wanted.items() if kind == _TEXT]
-    for name in texts if len(table) else ():
-        # Blank or padded cells and escaped formulas are for the careful reader.
-        if pc.any(
-            pc.match_substring_regex(table[name].chunk(0).dictionary, r"^$|^\s|\s$|^'[=+@-]")
-        ).as_py():
-            return None
-    return table
-
-
-def _read_as_edited(path: Path, types: dict[str, pa.DataType]) -> pa.Table:
-    table = read_table(path, {"call": (), "method": ()})
-    header = [column_key(name) if column_key(name) in types else name for name in table.header]
-    if not {"gene_id", "transcript_id"}.intersection(header):
-        raise InputError(f"{path} has no gene_id among {examples(header, 12)}. Give calls.")
-    return pa.table(
-        {
-            name: pa.array([cell or None for cell in table.text(name)], pa.string())
-            if kind == _TEXT
-            else pa.array(table.numbers(name), from_pandas=True)
-            for name, kind in _wanted(header, types).items()
-        }
-    )

@@ -1,15 +1,30 @@
 """Labels from a table of cells, joined to a matrix by cell name."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.cells import CellMatrix
-from genefloor.formats.tables import TextTable, column_key
+from genefloor.formats.cells import CellMatrix, as_text
+from genefloor.formats.tables import TextTable, column_key, loose_key, open_table
 from genefloor.notes import note, warn
 
 _NAME_COLUMNS = {"cell", "cell_id", "cell_name", "barcode", "barcodes"}
+
+
+def read_labels(path: Path, names: "pd.Index[str]") -> TextTable:
+    """A table of labels, whose header is above the first row that names one of these cells."""
+    known = set(_bare(names))
+    table = open_table(
+        path, is_data=lambda cells: any(cell.removesuffix("-1") in known for cell in cells)
+    )
+    if not table.has_header:
+        raise InputError(
+            f"{path} starts with {examples(table.head[0])}, which is a cell's row. Add a header "
+            "row that names the columns."
+        )
+    return table.read()
 
 
 def name_column(table: TextTable, names: "pd.Index[str]") -> tuple[int, int]:
@@ -27,10 +42,14 @@ def name_column(table: TextTable, names: "pd.Index[str]") -> tuple[int, int]:
     return best, found[best]
 
 
-def with_labels(matrix: CellMatrix, table: TextTable) -> CellMatrix:
+def with_labels(matrix: CellMatrix, path: Path) -> CellMatrix:
     """Add the table's columns, which replace those of the same name. Unlisted cells get none."""
-    names = pd.Index([str(name) for name in matrix.cells.index])
+    names = pd.Index([as_text(name) for name in matrix.cells.index], dtype=object)
+    table = read_labels(path, names)
     position, n_found = name_column(table, names)
+    if n_unnamed := sum(not row[position] for row in table.rows):
+        note(f"{path}: ignored {n_unnamed:,} rows without a cell's name.")
+        table = replace(table, rows=[row for row in table.rows if row[position]])
     listed = pd.Index([row[position] for row in table.rows])
     if not n_found:
         raise InputError(
@@ -50,8 +69,8 @@ def with_labels(matrix: CellMatrix, table: TextTable) -> CellMatrix:
     if n_strangers := int((~listed.isin(names)).sum()):
         warn(f"{table.path}: ignored {n_strangers:,} cells that are not in the matrix.")
     added = pd.DataFrame(table.rows, listed, table.header, dtype=object).reindex(names)
-    replaced = {column_key(title) for title in table.header}
-    own = matrix.cells.loc[:, [column_key(str(title)) not in replaced for title in matrix.cells]]
+    replaced = {loose_key(title) for title in table.header}
+    own = matrix.cells.loc[:, [loose_key(str(title)) not in replaced for title in matrix.cells]]
     cells = pd.concat([added.reset_index(drop=True), own.reset_index(drop=True)], axis=1)
     return replace(matrix, cells=cells.set_axis(matrix.cells.index))
 

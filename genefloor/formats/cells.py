@@ -13,7 +13,7 @@ from scipy.sparse import coo_array, csr_array, issparse
 
 from genefloor.arrays import Integers, Mask
 from genefloor.errors import InputError, examples
-from genefloor.formats.tables import column_key
+from genefloor.formats.tables import find_title
 from genefloor.notes import warn
 
 BLOCK_VALUES = 1_000_000
@@ -80,11 +80,10 @@ class CellMatrix:
     def labels(self, column: str) -> tuple[Integers, list[str]]:
         """A column as a code for each cell, -1 where it has no label, and the sorted labels."""
         titles = [str(title) for title in self.cells.columns]
-        alike = [i for i, title in enumerate(titles) if column_key(title) == column_key(column)]
-        if not alike:
+        if (title := find_title(titles, [column], self.source)) is None:
             fix = f"Choose from {examples(titles, 30)}" if titles else "Give labels with --cells"
             raise InputError(f"{self.source} has no cell column {column!r}. {fix}.")
-        position = titles.index(column) if column in titles else alike[0]
+        position = titles.index(title)
         codes, values = pd.factorize(self.cells.iloc[:, position])
         if self.is_duplicate is not None:
             codes[self.is_duplicate] = -1

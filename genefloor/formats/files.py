@@ -16,6 +16,7 @@ from genefloor.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_LINE_BYTES = 16_000_000
+HDF5_MAGIC = b"\x89HDF"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -42,10 +43,19 @@ def open_input(path: Path) -> Iterator[BinaryIO]:
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text (it holds the byte 0x{error.object[error.start]:02x}). "
-            "If it is the right file, save it as UTF-8."
+            "If it is the right file, save it as UTF-8 (in Excel, as CSV UTF-8 or as xlsx), "
+            "either plain or packed with gzip."
         ) from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def first_bytes(path: Path) -> bytes:
+    """Enough to tell a format; nothing of a pipe, which can be read only once."""
+    if path.is_fifo():
+        return b""
+    with open_input(path) as stream:
+        return stream.read(8)
 
 
 def damaged(path: Path, cause: object) -> InputError:

@@ -3,18 +3,21 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeAlias
 
 import pyarrow as pa
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.files import PathLike, existing, text_lines
+from genefloor.formats.files import PathLike, existing
 from genefloor.formats.gene_lookup import GeneLookup
-from genefloor.formats.tables import TextTable, column_key, read_table
+from genefloor.formats.identifiers import warn_of_dates
+from genefloor.formats.rows import open_rows
+from genefloor.formats.tables import loose_key, open_table
 
 GenesLike: TypeAlias = PathLike | Iterable[str]
 
-_IDS = ("gene_id", "ensembl_id", "gene", "genes", "probe", "probes", "target")
+_IDS = ("gene_id", "ensembl_id", "gene", "genes", "probe", "probes", "target", "marker")
 _SYMBOLS = ("symbol", "gene_symbol", "gene_name")
 
 
@@ -40,7 +43,8 @@ class GeneList:
 def read_genes(genes: GenesLike) -> GeneList:
     """Names, a file with one on each line, or a table with a gene_id or symbol column."""
     if isinstance(genes, str | os.PathLike):
-        found = _from_table(read_table(genes))
+        found = _from_file(existing(genes))
+        warn_of_dates(found.source, pa.array(found.names, pa.string()))
     else:
         names = [str(name).strip() for name in genes]
         found = GeneList("The list", names, names)
@@ -49,16 +53,17 @@ def read_genes(genes: GenesLike) -> GeneList:
     return found
 
 
-def _from_table(table: TextTable) -> GeneList:
-    if len(table.header) == 1 or not table.rows:
-        names = [cell for row in (table.header, *table.rows) for cell in row if cell]
-        titles = [i for i, name in enumerate(names) if column_key(name) in (*_IDS, *_SYMBOLS)]
-        names = names[titles[-1] + 1 :] if titles else names
-        return GeneList(str(table.path), names, names)
-    if not table.find(*_IDS, *_SYMBOLS):
-        raise InputError(
-            f"{table.path} has the columns {examples(table.header, 9)}. Name one gene_id or symbol."
-        )
+def _from_file(path: Path) -> GeneList:
+    opened = open_table(path, is_header=_names_genes)
+    if not _names_genes(opened.header):
+        filled = [[cell for cell in cells if cell] for _, cells in opened.source]
+        if sum(len(cells) > 1 for cells in filled) > max(1, len(filled) / 2):
+            raise InputError(
+                f"{path} has the columns {examples(opened.header, 9)}. Name one gene_id or symbol."
+            )
+        names = [cell for cells in filled if not cells[0].startswith("#") for cell in cells]
+        return GeneList(str(path), names, names)
+    table = opened.read()
     names, symbols = table.text(*_IDS, *_SYMBOLS), table.text(*_SYMBOLS, *_IDS)
     rows = [row for row in range(len(names)) if names[row] or symbols[row]]
     datasets = set()
@@ -74,13 +79,17 @@ def _from_table(table: TextTable) -> GeneList:
     )
 
 
+def _names_genes(cells: list[str]) -> bool:
+    return not set(map(loose_key, (*_IDS, *_SYMBOLS))).isdisjoint(map(loose_key, cells))
+
+
 def read_gmt(path: PathLike) -> dict[str, tuple[str, list[str]]]:
     """Each set's description and genes, by its name."""
     sets: dict[str, tuple[str, list[str]]] = {}
-    for number, line in enumerate(text_lines(path := existing(path)), 1):
-        if not line.strip() or line.startswith("#"):
+    rows = open_rows(path := existing(path), separator="\t")
+    for number, (name, *rest) in rows:
+        if name.startswith("#"):
             continue
-        name, *rest = (cell.strip().strip('"') for cell in line.split("\t"))
         if not rest:
             raise InputError(
                 f"{path}, line {number:,}: no tab. A GMT line has a name, a description and the "

@@ -1,9 +1,8 @@
 """HALO's object exports, a row for each nucleus, and tables of rectangles to exclude."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,12 @@ import numpy as np
 from genefloor.arrays import Floats, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.files import PathLike, existing
-from genefloor.formats.summary_rows import is_summary
-from genefloor.formats.tables import Row, TextTable, _text_rows, read_table
-from genefloor.notes import note
+from genefloor.formats.tables import OpenTable, open_table, read_table
 
 _PLACE = ("Image Location", "Analysis Region")
 _CORNER = ("XMax", "YMax")
 _EDGES = {"x_min": ("xmin",), "x_max": ("xmax",), "y_min": ("ymin",), "y_max": ("ymax",)}
 _WORD = re.compile(r"(?:[^_\W]|[-.])+")
-_HEAD_ROWS = 50
-_ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +24,6 @@ class Export:
 
     path: Path
     header: list[str]
-    header_line: int
 
     def titled(self, *words: str) -> str | None:
         """The column that is named so, with or without a unit after it."""
@@ -68,7 +62,7 @@ class Export:
         places: list[tuple[str, ...]] = []
         known: dict[tuple[str, ...], tuple[str, ...]] = {}
         numbers: dict[str, list[Floats]] = {title: [] for title in titles}
-        for part in self._parts():
+        for part in _opened(self.path).parts(whole_rows=True):
             texts = (part.text(t) if part.find(t) else [""] * len(part.rows) for t in _PLACE)
             places += [known.setdefault(place, place) for place in zip(*texts, strict=True)]
             for title, values in numbers.items():
@@ -83,38 +77,24 @@ class Export:
             raise InputError(f"{self.path} has no nuclei under its header. Export it again.")
         return places, {title: np.concatenate(values) for title, values in numbers.items()}
 
-    def _rows(self) -> Iterator[Row]:
-        for line, cells in _text_rows(self.path):
-            if line <= self.header_line:
-                continue
-            if is_summary(cells[0]):
-                note(f"{self.path}, line {line:,}: left out the row {cells[0]!r}.")
-            else:
-                yield line, cells
-
-    def _parts(self) -> Iterator[TextTable]:
-        rows, width = self._rows(), len(self.header)
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            for line, cells in batch:
-                if len(cells) > width:
-                    raise InputError(
-                        f"{self.path}, line {line:,}: {len(cells)} values under {width} column "
-                        "names. Export it again."
-                    )
-            filled = [cells + [""] * (width - len(cells)) for _, cells in batch]
-            yield TextTable(self.path, self.header, filled, [line for line, _ in batch])
-
 
 def open_export(path: PathLike) -> Export:
-    head = list(islice(_text_rows(path := existing(path)), _HEAD_ROWS))
-    for line, cells in head:
-        if len(cells) > 1 and any(map(_is_copies, cells)):
-            return Export(path, cells, line)
-    raise InputError(
-        f"{path} has no puncta columns, whose names end in `Copies`; it begins "
-        f"{examples(chain.from_iterable(cells for _, cells in head), 5)}. Export the object data "
-        "of HALO's FISH or FISH-IF module as CSV."
-    )
+    table = _opened(existing(path))
+    if not is_export(table.header):
+        raise InputError(
+            f"{table.path} has no puncta columns, whose names end in `Copies`; it begins "
+            f"{examples(table.header, 5)}. Export the object data of HALO's FISH or FISH-IF "
+            "module as CSV."
+        )
+    return Export(table.path, table.header)
+
+
+def is_export(header: list[str]) -> bool:
+    return len(header) > 1 and any(map(_is_copies, header))
+
+
+def _opened(path: Path) -> OpenTable:
+    return open_table(path, is_header=is_export)
 
 
 def _is_copies(title: str) -> bool:

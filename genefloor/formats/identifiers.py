@@ -1,5 +1,6 @@
 """The one matcher of gene and transcript ids between two sources."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,9 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genefloor.arrays import Integers, Mask
+from genefloor.errors import examples
+from genefloor.notes import warn
 
+PAR_Y = "_PAR_Y"
 # Only these families carry versions. The dots in F54D7.7.1 or AT1G14040.1 are part of the id.
 _VERSIONED = r"^(ENS[A-Z]*[GT]\d+|[NX][MR]_\d+)\.\d+(?:_\d+)?(_PAR_Y)?$"
+_DATE = (
+    r"(?i)^(\d{1,2}[-. ]+(?:MONTH)\.?(-\d+)?|(?:MONTH)-\d\d|\d{4}-\d\d-\d\d( .*)?|"
+    r"\d{1,2}[/.]\d{1,2}[/.]\d{4})$"
+).replace("MONTH", "feb|mar|mrz|mär|apr|sep|sept|oct|okt|nov|dec|dez")
+_GENES_BY_MONTH = {
+    ("03", "mar", "mrz", "mär"): ("MARCH", "MARC"),
+    ("09", "sep", "sept"): ("SEPT", "SEP"),
+    ("10", "oct", "okt"): ("OCT",),
+    ("12", "dec", "dez"): ("DEC",),
+}
 
 
 def _first_pipe_field(ids: pa.Array) -> pa.Array:
@@ -21,9 +35,14 @@ def _without_version(ids: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(_first_pipe_field(ids), _VERSIONED, r"\1\2")
 
 
+def _without_prefix(ids: pa.Array) -> pa.Array:
+    return _without_version(pc.replace_substring_regex(ids, r"^(gene|transcript|rna)[:-]", ""))
+
+
 _LOOSER_RULES: dict[str, Callable[[pa.Array], pa.Array]] = {
     "by the text before the first |": _first_pipe_field,
     "without the version": _without_version,
+    "without a GFF3 prefix": _without_prefix,
 }
 
 
@@ -54,6 +73,13 @@ def positions_in(ids: pa.Array, known: pa.Array) -> Integers:
     return np.array(pc.index_in(ids, value_set=known).fill_null(-1), dtype=np.int64)
 
 
+def are_unique(ids: pa.Array) -> Mask:
+    """Which ids are given, and given once."""
+    ids = ids.fill_null("")
+    first = positions_in(ids, ids)
+    return (np.bincount(first)[first] == 1) & np.asarray(pc.not_equal(ids, ""))
+
+
 def repeated(ids: pa.Array) -> list[str]:
     """The ids that occur more than once."""
     tally = pc.value_counts(ids)
@@ -81,3 +107,40 @@ def _one_to_one(ids: pa.Array, known: pa.Array) -> Integers:
     claims = np.bincount(pairs[pairs >= 0], minlength=len(known))
     spellings = np.bincount(positions_in(known, known), minlength=len(known))
     return np.where((pairs >= 0) & (claims[pairs] == 1) & (spellings[pairs] == 1), pairs, -1)
+
+
+def y_copies(ids: pa.Array) -> tuple[Integers, Integers]:
+    """The rows of GENCODE's `_PAR_Y` copies, and of the X copy that each is added to."""
+    copies = np.flatnonzero(np.asarray(pc.ends_with(ids, PAR_Y)))
+    if not copies.size:
+        return copies, copies
+    originals = positions_in(pc.utf8_slice_codeunits(ids.take(copies), 0, -len(PAR_Y)), ids)
+    return copies[originals >= 0], originals[originals >= 0]
+
+
+def warn_of_dates(source: object, ids: pa.Array) -> None:
+    """Name the rows whose gene a spreadsheet has turned into a date. None is guessed."""
+    if rows := pc.indices_nonzero(pc.match_substring_regex(ids, _DATE)).to_pylist():
+        dates = ids.take(rows).to_pylist()
+        listed = "; ".join(
+            f"row {row + 1:,}: {_genes_behind(date)}"
+            for row, date in zip(rows[:40], dates, strict=False)
+        )
+        warn(
+            f"{source}: a spreadsheet has turned {len(rows):,} gene names into dates "
+            f"({examples(dates)}), which match no gene. Restore them as text ({listed})."
+        )
+
+
+def _genes_behind(date: str) -> str:
+    parts = [
+        part for part in re.findall(r"\w+", date.lower())[:3] if len(part) < 4 or part.isalpha()
+    ]
+    genes = [
+        f"{stem}{int(number)}"
+        for month, number in (parts[:2], parts[1::-1])
+        for spellings, stems in _GENES_BY_MONTH.items()
+        if number.isdecimal() and month.zfill(2) in spellings
+        for stem in stems
+    ]
+    return f"{date} could be {' or '.join(dict.fromkeys(genes))}" if genes else date

@@ -16,7 +16,6 @@ from genefloor.formats.delimited_matrix import delimited_matrix
 from genefloor.formats.files import PathLike, existing, extension
 from genefloor.formats.h5ad import anndata_matrix, h5ad_matrix
 from genefloor.formats.loom import loom_matrix
-from genefloor.formats.tables import TextTable, read_table
 from genefloor.formats.tenx import find_matrix, tenx_hdf5_matrix, tenx_market_matrix
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def open_matrix(
         layer: Which of several matrices to read: a layer, or a genome of a 10x file.
         cells: A table of labels, joined to the matrix by cell name.
     """
-    labels = None if cells is None else read_table(cells)
+    labels = None if cells is None else existing(cells)
     opening: AbstractContextManager[CellMatrix]
     if isinstance(path, str | os.PathLike):
         opening = _open_file(existing(path), layer, labels)
@@ -46,7 +45,7 @@ def open_matrix(
 
 
 @contextmanager
-def _open_file(path: Path, layer: str | None, labels: TextTable | None) -> Iterator[CellMatrix]:
+def _open_file(path: Path, layer: str | None, labels: Path | None) -> Iterator[CellMatrix]:
     if path.is_dir():
         path = find_matrix(path)
     if extension(path) in {"rds", "rda", "rdata", "h5seurat", "xlsx", "xls", "zip", "tar"}:

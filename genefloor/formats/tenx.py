@@ -1,6 +1,5 @@
 """Cell Ranger's and Xenium's matrices: Matrix Market folders and both HDF5 layouts."""
 
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,14 +7,15 @@ from pathlib import Path
 import h5py
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 from scipy.sparse import coo_array
 
 from genefloor.errors import InputError, examples
 from genefloor.formats import hdf5
 from genefloor.formats.cells import CellMatrix, CountBlock
+from genefloor.formats.columns import arrow_copy, line_blocks, parse_block
 from genefloor.formats.features import Blocks, cell_matrix
-from genefloor.formats.files import damaged, extension, open_input, text_lines
+from genefloor.formats.files import damaged, extension, text_lines
+from genefloor.formats.rows import open_rows
 from genefloor.formats.spill import by_cell
 from genefloor.notes import warn
 
@@ -64,11 +64,13 @@ def tenx_hdf5_matrix(path: Path, file: h5py.File, genome: str | None) -> CellMat
 
 def tenx_market_matrix(path: Path) -> CellMatrix:
     lists = _beside(path, "features", "genes"), _beside(path, "barcodes")
-    rows, barcodes = ([r for r in csv.reader(text_lines(p), delimiter="\t") if r] for p in lists)
+    rows, barcodes = ([cells for _, cells in open_rows(own, "\t")] for own in lists)
     features = pd.DataFrame(rows, dtype=object).rename(
         columns={0: "id", 1: "symbol", 2: "feature_type"}
     )
     n_header_lines, (n_genes, n_cells, n_values) = _market_header(path)
+    if not 0 <= n_values <= n_genes * n_cells or not rows:
+        raise damaged(path, f"its header gives {n_values:,} entries for {n_genes:,} rows")
     if (n_genes, n_cells) != (len(features), len(barcodes)):
         raise InputError(
             f"{path} has {n_genes:,} rows and {n_cells:,} columns, but {lists[0].name} lists "
@@ -98,7 +100,7 @@ def _market_header(path: Path) -> tuple[int, list[int]]:
         if number == 1 and not {"coordinate", "general"} <= set(words):
             break
         if words and not line.startswith("%"):
-            if len(words) == 3 and all(word.isdecimal() for word in words):
+            if len(words) == 3 and all(word.isdecimal() and len(word) < 19 for word in words):
                 return number, [int(word) for word in words]
             break
     raise InputError(f"{path} is not a general Matrix Market file in coordinate form. Check it.")
@@ -107,18 +109,22 @@ def _market_header(path: Path) -> tuple[int, list[int]]:
 def _market_entries(
     path: Path, n_header_lines: int, shape: tuple[int, int], n_values: int
 ) -> Iterator[coo_array]:
-    types = {"gene": pa.int32(), "cell": pa.int32(), "count": pa.float64()}
-    reading = pyarrow.csv.ReadOptions(skip_rows=n_header_lines, column_names=list(types))
-    parsing = pyarrow.csv.ParseOptions(delimiter=" ")
-    converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=[])
-    with open_input(path) as stream:
-        try:
-            for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
-                genes, cells, counts = (column.to_numpy() for column in batch.columns)
-                n_values -= len(counts)
-                yield coo_array((counts, (cells - 1, genes - 1)), shape=shape)
-        except ValueError as error:
-            raise damaged(path, error) from None
+    types = {0: pa.int32(), 1: pa.int32(), 2: pa.float64()}
+    try:
+        for number, block in enumerate(line_blocks(path)):
+            skip = 0 if number else n_header_lines
+            try:
+                entries = parse_block(block, " ", 3, types, skip)
+            except pa.ArrowInvalid:  # The format allows any run of blanks between numbers.
+                lines = (b" ".join(line.split()) for line in block.to_pybytes().splitlines())
+                entries = parse_block(arrow_copy(b"\n".join(lines), b"\n"), " ", 3, types, skip)
+            if any(column.null_count for column in entries.columns):
+                raise ValueError("an entry lacks a number")
+            genes, cells, counts = (column.to_numpy() for column in entries.columns)
+            n_values -= len(counts)
+            yield coo_array((counts, (cells - 1, genes - 1)), shape=shape)
+    except ValueError as error:
+        raise damaged(path, error) from None
     if n_values:
         raise damaged(path, f"its number of entries is {abs(n_values):,} off its header's")
 

@@ -1,7 +1,5 @@
 """The one step that matches a bulk table to a reference, and picks the genes to fit."""
 
-import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,9 +10,9 @@ import pyarrow.compute as pc
 from genefloor.arrays import Integers, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.bulk import Bulk
-from genefloor.formats.files import PathLike, existing, text_lines
-from genefloor.formats.identifiers import match_ids, positions_in
-from genefloor.formats.tables import column_key, read_table
+from genefloor.formats.files import PathLike
+from genefloor.formats.gene_lists import read_genes
+from genefloor.formats.identifiers import are_unique, match_ids
 from genefloor.methods.deconvolution.dwls import signature_genes
 from genefloor.methods.mean_ratio import mean_ratios
 from genefloor.notes import note, warn
@@ -29,7 +27,6 @@ GENE_TITLES = ("gene_id", "gene", "symbol", "gene_name", "gene_symbol", "marker"
 MIN_SHARED = 0.2
 GENES_PER_TYPE = 2
 FEW_MARKERS = 5
-_DATE = r"(?i)^(\d{1,2}-(mar|sep|dec|oct)|(mar|sep|dec|oct)-\d{1,2}|\d{4}-\d\d-\d\d.*)$"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,7 +63,7 @@ def shared_genes(
     elif choice is None or (isinstance(choice, str) and choice == "markers"):
         markers = ratios.best(top, reference.name_order, is_used)
     elif not (isinstance(choice, str) and choice == "all"):
-        listed = _listed(choice)
+        listed = list(dict.fromkeys(read_genes(choice).names))
         is_used &= _among(locate_genes(listed, reference, bulk, rows), len(rows))
         n_possible, n_found = len(listed), int(is_used.sum())
         steps[f"of these among the {len(listed):,} listed (such as {examples(listed)})"] = n_found
@@ -82,18 +79,11 @@ def shared_genes(
 
 def bulk_rows(snapshot: Snapshot, reference: Reference, bulk: Bulk) -> Integers:
     """Each reference gene's row, or -1. Every rule is one-to-one, and sees only what is left."""
-    if bulk.id_title and len(
-        reference.gene_ids.filter(pc.equal(reference.gene_ids, bulk.id_title))
-    ):
-        raise InputError(
-            f"{bulk.source} starts with the gene {bulk.id_title!r}. Add a header row that names "
-            "the samples."
-        )
     rows, by_rule = np.full(len(reference.gene_ids), -1), {}
-    n_ambiguous = np.count_nonzero(~_is_unique(bulk.gene_ids))
+    n_ambiguous = np.count_nonzero(~are_unique(bulk.gene_ids))
     for rule, own, known in _spellings(snapshot, reference, bulk):
-        waiting = np.flatnonzero(_is_unique(own) & ~_among(rows, len(own)))
-        free = np.flatnonzero(_is_unique(known) & (rows < 0))
+        waiting = np.flatnonzero(are_unique(own) & ~_among(rows, len(own)))
+        free = np.flatnonzero(are_unique(known) & (rows < 0))
         match = match_ids(own.take(waiting), known.take(free))
         rows[free[match.positions[match.found]]] = waiting[match.found]
         for how, count in match.by_rule.items():
@@ -106,13 +96,8 @@ def bulk_rows(snapshot: Snapshot, reference: Reference, bulk: Bulk) -> Integers:
         f"genes to {reference.name}'s {len(rows):,}" + (f" ({counts})." if counts else ".")
     )
     if n_ambiguous:
-        repeats = dict.fromkeys(bulk.gene_ids.filter(~_is_unique(bulk.gene_ids)).to_pylist())
+        repeats = dict.fromkeys(bulk.gene_ids.filter(~are_unique(bulk.gene_ids)).to_pylist())
         warn(f"{n_ambiguous:,} rows share an id, which cannot match them: {examples(repeats)}.")
-    if dates := bulk.gene_ids.filter(pc.match_substring_regex(bulk.gene_ids, _DATE)).to_pylist():
-        warn(
-            f"A spreadsheet has turned {len(dates)} gene names into dates ({examples(dates)}). "
-            "They are left out, since 1-Mar could be MARCH1 or MARC1."
-        )
     return rows
 
 
@@ -121,7 +106,7 @@ def locate_genes(names: list[str], reference: Reference, bulk: Bulk, rows: Integ
     listed, found = pa.array(names, pa.string()), np.full(len(names), -1)
     as_in_bulk = bulk.gene_ids.take(pa.array(rows, mask=rows < 0))
     for known in (reference.gene_ids, reference.symbols, as_in_bulk):
-        free = np.flatnonzero(_is_unique(known))
+        free = np.flatnonzero(are_unique(known))
         positions = np.append(free, -1)[match_ids(listed, known.take(free)).positions]
         found = np.where(found < 0, positions, found)
     return found
@@ -152,27 +137,8 @@ def _spellings(
         yield f"{rule}, by symbol", ids, symbols_of(reference.gene_ids)
 
 
-def _is_unique(names: pa.Array) -> Mask:
-    names = names.fill_null("")
-    first = positions_in(names, names)
-    return (np.bincount(first)[first] == 1) & np.asarray(pc.not_equal(names, ""))
-
-
 def _among(positions: Integers, size: int) -> Mask:
     return np.bincount(positions[positions >= 0], minlength=size) > 0
-
-
-def _listed(choice: PathLike | Sequence[str]) -> list[str]:
-    """Genes from a list, a file with one on each line, or a table such as `markers` writes."""
-    if not isinstance(choice, str | os.PathLike):
-        return list(dict.fromkeys(map(str, choice)))
-    path = existing(choice)
-    if path.suffix.lower() not in {".xlsx", ".xls", ".ods"}:
-        names = [name for line in text_lines(path) if (name := line.strip().strip(',;"'))]
-        if not any(re.search("[\t,;]", name) for name in names):
-            return list(dict.fromkeys(n for n in names if column_key(n) not in GENE_TITLES))
-    table = read_table(path, {"gene_id": GENE_TITLES[1:]})
-    return list(dict.fromkeys(filter(None, table.text("gene_id"))))
 
 
 def _check(shared: SharedGenes, reference: Reference, bulk: Bulk, is_too_few: bool) -> None:

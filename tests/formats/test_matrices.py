@@ -123,7 +123,8 @@ def test_a_shortened_10x_file_is_refused(data, tmp_path, name, message):
         ("gene,a,b\ng1,1\ng2,1,2\n", "1 values under 2"),
         ("gene,a,b\ng1,1,2\ng1,1,2\n", "several genes"),
         ("gene,a,b\ng1,1,2.5\n", "raw counts"),
-        ("", "not a count matrix"),
+        ("", "is empty"),
+        ("some words\n", "not a count matrix"),
     ],
 )
 def test_a_faulty_table_is_refused(tmp_path, text, message):
