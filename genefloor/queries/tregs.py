@@ -96,7 +96,7 @@ def _consensuses(snapshot: Snapshot, datasets: list[str], tissue: str | None) ->
     """One for each species with several data sets of the tissue."""
     if tissue is None or len(datasets) < 2:
         return []
-    from genefloor.queries.agreement import consensus
+    from genefloor.queries.consensus import consensus
 
     by_species = defaultdict(list)
     for name in datasets:
@@ -105,7 +105,7 @@ def _consensuses(snapshot: Snapshot, datasets: list[str], tissue: str | None) ->
     for species, names in by_species.items():
         if len(names) < 2:
             continue
-        rows = snapshot.cached(consensus, tuple(names), label)
+        rows = consensus(snapshot, tuple(names), label)
         if not len(rows):
             warn(f"The {species} data sets share no gene ids or symbols, so have no consensus.")
         if len(by_species) > 1:
