@@ -166,5 +166,7 @@ def _dataset(snapshot: Snapshot, dataset: str, names: _Names) -> _Dataset:
         ranked=own,
         places=names.positions(measured.ids, own.ids),
         relative_ranks=ranked["relative_rank"].to_numpy(),
-        flags={row: text.split(";") for row, text in enumerate(ranked["flags"].to_pylist()) if text},
+        flags={
+            row: text.split(";") for row, text in enumerate(ranked["flags"].to_pylist()) if text
+        },
     )

@@ -15,6 +15,7 @@ from genefloor.queries.markers import MARKERS_PER_TYPE
 from genefloor.queries.rankings import rankings
 from genefloor.resource.snapshot import Snapshot
 from genefloor.resource.tables.cell_types import MARKERS
+from genefloor.resource.tables.datasets import TREGS
 from genefloor.resource.tables.species import GENES
 
 Row = dict[str, Any]
@@ -69,22 +70,25 @@ def _annotated(snapshot: Snapshot, species: str) -> set[str]:
     return set(rows["gene_id"].to_pylist())
 
 
-def _ranked(snapshot: Snapshot, species: str) -> list[pa.Table]:
+def _ranked(snapshot: Snapshot, species: str) -> pa.Table:
     names = datasets_of(snapshot, species)
-    return [rows for name in names for rows in rankings(snapshot, name).values()]
+    parts = [rows for name in names for rows in rankings(snapshot, name).values()]
+    kept = ["gene_id", "symbol", "dataset", "subset", "tissue", "rank", "n_ranked", "flags"]
+    return (
+        pa.concat_tables(parts or [TREGS.arrow_schema.empty_table()]).select(kept).combine_chunks()
+    )
 
 
-def _marking(snapshot: Snapshot, species: str) -> list[pa.Table]:
+def _marking(snapshot: Snapshot, species: str) -> pa.Table:
     items = [snapshot.require("dataset", name) for name in datasets_of(snapshot, species)]
     is_best = pc.field("rank") <= MARKERS_PER_TYPE
-    return [snapshot.read(MARKERS, item).filter(is_best) for item in items]
+    parts = [snapshot.read(MARKERS, item) for item in items] or [MARKERS.arrow_schema.empty_table()]
+    return pa.concat_tables(parts).combine_chunks().filter(is_best)
 
 
-def _rows_of(parts: list[pa.Table], meant: Row) -> list[Row]:
+def _rows_of(rows: pa.Table, meant: Row) -> list[Row]:
     """The gene's rows, best first: by its id in any version, or by its symbol where that is all."""
-    if not parts:
-        return []
-    rows, own = pa.concat_tables(parts), pa.array([meant["gene_id"]])
+    own = pa.array([meant["gene_id"]])
     stem = meant["gene_id"].partition("|")[0].partition(".")[0]
     is_named = pc.equal(rows["gene_id"], meant["symbol"] or meant["gene_id"])
     rows = rows.filter(pc.or_(is_named, pc.starts_with(rows["gene_id"], stem)))

@@ -30,6 +30,10 @@ def problem(request: Request, error: Exception) -> Response:
             snapshot = request.app.state.releases.snapshot(request.query_params.get("release"))
     headers |= release_headers(snapshot) if snapshot else {}
     body = {"detail": detail, "release": snapshot.name if snapshot else None}
+    if "Genefloor-Quiet-Errors" in request.headers:
+        # The page asks for this: a browser logs every 4xx as a fault, even one that is handled.
+        headers |= {"Genefloor-Status": str(status), "Cache-Control": "no-store"}
+        status = 200
     return Response(json.dumps(body), status, headers, "application/json")
 
 
