@@ -11,9 +11,11 @@ import numpy as np
 
 from genefloor.builders.species import Transcriptome, add_species_tables, existing_files
 from genefloor.errors import InputError, examples
-from genefloor.formats.annotation import Locus, read_annotation
-from genefloor.formats.fasta import bases_between, read_fasta, write_record
+from genefloor.formats.aliases import read_aliases
+from genefloor.formats.annotation import read_annotation
+from genefloor.formats.fasta import Record, bases_between, fasta_records, write_record
 from genefloor.formats.files import PathLike, existing
+from genefloor.formats.loci import Locus
 from genefloor.formats.regions import region_id
 from genefloor.methods.regions import (
     RegionRules,
@@ -29,11 +31,15 @@ from genefloor.resource.manifest import Item
 from genefloor.resource.store import StoreLike
 from genefloor.resource.tables.species import CANDIDATE_FILTERS
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 REGION_RULES = ("centred", "flanking")
 
 # Patches and alternate haplotypes repeat the primary assembly, as Ensembl and UCSC name them.
 _NOT_PRIMARY = re.compile(r"(?i:patch)|^(CHR_)?HSCHR|^CHR_(HG|MG|MM)|_(alt|fix|hap\d+)$")
+# NCBI and GENCODE name them by accession, and say what they are in the FASTA's headers.
+_DESCRIBED_AS_NOT_PRIMARY = re.compile(
+    r"alternate locus|ALT_REF_LOCI|patch of type|_PATCH\b|\bHSCHR[\dXY]+_\d+_CTG"
+)
 
 
 def build_candidates(
@@ -43,11 +49,13 @@ def build_candidates(
     annotation: PathLike,
     transcripts: PathLike | Sequence[PathLike] = (),
     regions: str = "centred",
+    aliases: PathLike | None = None,
     store: StoreLike = None,
 ) -> Item:
     """Add a species to the draft: its genes, transcripts and candidate regions, with sequences.
 
     The genome is read one sequence at a time. Without `transcripts`, they are spliced from it.
+    `aliases` is a table with a row of names for each sequence that the two files name differently.
     """
     if regions not in REGION_RULES:
         raise InputError(f"There are no {regions!r} regions. Use {' or '.join(REGION_RULES)}.")
@@ -62,20 +70,23 @@ def build_candidates(
         for path in transcript_files:
             staged.add_source("transcripts", path)
 
-        loci = primary_loci(annotation)
-        transcriptome = Transcriptome(loci)
+        if aliases is not None:
+            staged.add_source("aliases", existing(aliases))
+
+        assembly = _Assembly(genome, primary_loci(annotation), aliases)
+        transcriptome = Transcriptome(assembly.loci)
         with (
             staged.add_file("transcripts", ".fa.gz") as transcript_stream,
             staged.add_file("regions", ".fa.gz") as region_stream,
         ):
+            found = _Candidates(regions, rules, region_stream)
+            for record, its_loci in assembly.annotated_sequences():
+                found.add_sequence(record.name, record.bases, its_loci)
+                if not transcript_files:
+                    transcriptome.splice(its_loci, record.bases, transcript_stream)
+            transcriptome.keep(assembly.loci)
             if transcript_files:
                 transcriptome.copy(transcript_files, transcript_stream)
-            found = _Candidates(regions, rules, region_stream)
-            for name, sequence, its_loci in _annotated_sequences(genome, loci):
-                found.add_sequence(name, sequence, its_loci)
-                if not transcript_files:
-                    transcriptome.splice(its_loci, sequence, transcript_stream)
-                del sequence  # Otherwise two chromosomes are in memory at once.
         found.require_any(annotation)
         genes, spliced = transcriptome.gene_columns(), transcriptome.transcript_columns()
         add_species_tables(staged, regions, genes, spliced, found.columns)
@@ -85,43 +96,80 @@ def build_candidates(
 
 def primary_loci(annotation: Path) -> list[Locus]:
     loci = read_annotation(annotation)
-    if skipped := set(filter(_NOT_PRIMARY.search, {locus.sequence for locus in loci})):
-        note(f"Left out {len(skipped):,} patches and haplotypes ({examples(sorted(skipped))}).")
-    return [locus for locus in loci if locus.sequence not in skipped]
+    skipped = set(filter(_NOT_PRIMARY.search, {locus.sequence for locus in loci}))
+    kept = [locus for locus in loci if locus.sequence not in skipped]
+    # Every sequence of a phased assembly may be named as a haplotype.
+    if not kept:
+        return loci
+    _note_left_out(sorted(skipped))
+    return kept
 
 
-def _annotated_sequences(genome: Path, loci: list[Locus]) -> Iterator[tuple[str, str, list[Locus]]]:
-    """Yield each sequence that has genes, checking that the two files describe one assembly."""
-    waiting: dict[str, list[Locus]] = defaultdict(list)
-    for locus in loci:
-        waiting[locus.sequence].append(locus)
-    n_annotated, unannotated, n_clipped = len(waiting), [], 0
-    for name, sequence in progress(read_fasta(genome), "Reading the genome"):
-        if (its_loci := waiting.pop(name, None)) is None:
-            unannotated.append(name)
-            continue
-        for locus in its_loci:
-            start, end = locus.span
-            if start > len(sequence):
-                raise InputError(
-                    f"Gene {locus.gene_id} starts at {start:,} but {name} has {len(sequence):,} "
-                    f"bases in {genome}. Check that the annotation is of this assembly, and that "
-                    "the genome is whole."
-                )
-            n_clipped += end > len(sequence)
-        yield name, sequence, its_loci
-        del sequence
-    if n_clipped:
-        note(f"Clipped {n_clipped:,} genes that run over the end of their sequence.")
-    if waiting:
-        n_lost = sum(map(len, waiting.values()))
+def _note_left_out(names: list[str]) -> None:
+    if names:
+        note(f"Left out {len(names):,} patches and haplotypes ({examples(names)}).")
+
+
+class _Assembly:
+    """A genome and its loci, which are checked against each other as the genome is read."""
+
+    def __init__(self, genome: Path, loci: list[Locus], aliases: PathLike | None) -> None:
+        self.genome, self.loci = genome, loci
+        self.aliases = {} if aliases is None else read_aliases(existing(aliases))
+
+    def annotated_sequences(self) -> Iterator[tuple[Record, list[Locus]]]:
+        waiting: dict[str, list[Locus]] = defaultdict(list)
+        for locus in self.loci:
+            waiting[locus.sequence].append(locus)
+        n_annotated, unannotated, not_primary, n_clipped, n_renamed = len(waiting), [], [], 0, 0
+        for record in progress(fasta_records(self.genome), "Reading the genome"):
+            names = (record.name, *self.aliases.get(record.name, ()))
+            if (name := next((name for name in names if name in waiting), None)) is None:
+                unannotated.append(record.name)
+                continue
+            loci = waiting.pop(name)
+            n_renamed += name != record.name
+            for locus in loci:
+                locus.sequence = record.name
+            if _DESCRIBED_AS_NOT_PRIMARY.search(record.description):
+                not_primary.append(record.name)
+                continue
+            n_clipped += sum(self._runs_over(locus, record) for locus in loci)
+            yield record, loci
+        _note_left_out(not_primary)
+        if n_renamed:
+            note(f"Matched {n_renamed:,} sequences through their aliases.")
+        if n_clipped:
+            note(f"Clipped {n_clipped:,} genes that run over the end of their sequence.")
+        self._check_missing(waiting, n_annotated, unannotated)
+        skipped = set(not_primary)
+        self.loci = [locus for locus in self.loci if locus.sequence not in skipped]
+
+    def _runs_over(self, locus: Locus, record: Record) -> bool:
+        start, end = locus.span
+        if start > len(record.bases):
+            raise InputError(
+                f"Gene {locus.gene_id} starts at {start:,} but {record.name} has "
+                f"{len(record.bases):,} bases in {self.genome}. Check that the annotation is of "
+                "this assembly, and that the genome is whole."
+            )
+        return end > len(record.bases)
+
+    def _check_missing(
+        self, missing: dict[str, list[Locus]], n_annotated: int, unannotated: list[str]
+    ) -> None:
+        if not missing:
+            return
+        n_lost = sum(map(len, missing.values()))
         message = (
-            f"{n_annotated - len(waiting):,} of {n_annotated:,} annotated sequences are in "
-            f"{genome} (annotation only: {examples(waiting)}; genome only: {examples(unannotated)})"
+            f"{n_annotated - len(missing):,} of {n_annotated:,} annotated sequences are in "
+            f"{self.genome} (annotation only: {examples(missing)}; genome only: "
+            f"{examples(unannotated)})"
         )
-        if n_lost > len(loci) / 2:
-            raise InputError(f"{message}. Use files from one provider, or rename the sequences.")
-        warn(f"{message}. The {n_lost:,} genes on the others give no regions.")
+        fix = "If they are only named otherwise, give a row of names for each in --aliases FILE"
+        if n_lost > len(self.loci) / 2:
+            raise InputError(f"{message}. {fix}; or use files from one provider.")
+        warn(f"{message}. The {n_lost:,} genes on the others give no regions. {fix}.")
 
 
 def _flank_names(loci: list[Locus], starts: list[int], edges: list[int]) -> dict[int, str]:
@@ -143,7 +191,7 @@ class _Candidates:
         self.columns: dict[str, list[Any]] = defaultdict(list)
         self.left_after: Counter[str] = Counter()
 
-    def add_sequence(self, name: str, sequence: str, loci: list[Locus]) -> None:
+    def add_sequence(self, name: str, sequence: bytearray, loci: list[Locus]) -> None:
         gaps = gaps_between(np.array([locus.span for locus in loci]))
         usable = gaps if len(loci) > 1 else gaps[:0]
         if self.rule == "flanking":

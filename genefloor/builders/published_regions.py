@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.annotation import Locus
 from genefloor.formats.fasta import read_fasta, write_record
 from genefloor.formats.identifiers import match_ids
+from genefloor.formats.loci import Locus
 from genefloor.formats.regions import coordinates_of
 from genefloor.methods.regions import base_shares, overlaps_any
 from genefloor.notes import note, warn

@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.annotation import Locus
-from genefloor.formats.fasta import bases_between, read_fasta, reverse_complement, write_record
+from genefloor.formats.fasta import read_fasta, reverse_complement, write_record
 from genefloor.formats.files import PathLike, existing
-from genefloor.formats.identifiers import match_ids, repeated
+from genefloor.formats.identifiers import match_ids, repeated, y_copies
+from genefloor.formats.loci import Locus
 from genefloor.notes import note, warn
 from genefloor.resource.building import StagedItem
 from genefloor.resource.tables.species import CANDIDATES, GENES, SPECIES, TRANSCRIPTS
@@ -25,19 +25,23 @@ class Transcriptome:
     """The annotation's genes and transcripts, and the lengths of those that have a sequence."""
 
     def __init__(self, loci: Sequence[Locus]) -> None:
+        self.lengths: dict[str, int] = {}
+        self.keep(loci)
+
+    def keep(self, loci: Sequence[Locus]) -> None:
+        """Make these the annotation's loci."""
         self.genes = {locus.gene_id: locus for locus in reversed(loci)}
         self.gene_of = {
             name: locus.gene_id for locus in reversed(loci) for name in locus.transcripts
         }
-        self.lengths: dict[str, int] = {}
 
-    def splice(self, loci: Sequence[Locus], sequence: str, stream: BinaryIO) -> None:
+    def splice(self, loci: Sequence[Locus], sequence: bytearray, stream: BinaryIO) -> None:
         """Write the transcripts of the loci on one sequence. An id's first locus supplies it."""
         for locus in loci:
             for name, transcript in locus.transcripts.items():
                 if name in self.lengths:
                     continue
-                bases = b"".join(bases_between(sequence, *part) for part in transcript.parts)
+                bases = b"".join([sequence[start - 1 : end] for start, end in transcript.parts])
                 if bases:
                     is_reversed = transcript.strand == "-"
                     write_record(stream, name, reverse_complement(bases) if is_reversed else bases)
@@ -51,22 +55,26 @@ class Transcriptome:
             raise InputError(f"{where} hold {examples(twice)} twice. Give each transcript once.")
         annotated = list(self.gene_of)
         match = match_ids(names, pa.array(annotated, pa.string()))
+        n_copies = int((~match.found[y_copies(names)[0]]).sum())
+        is_whole = match.found.sum() + n_copies == len(names)
+        if n_copies:
+            note(f"Left out {n_copies:,} _PAR_Y transcripts, which repeat their X copies.")
         if match.found.sum() < min(len(names), len(annotated)) / 2 or not match.found.any():
             raise InputError(
                 f"{where}: only {match.describe()} to the annotation (FASTA: "
                 f"{examples(names.filter(~match.found))}; annotation: {examples(annotated)}). "
                 "Give files of one annotation release, or leave --transcripts out."
             )
-        (note if match.found.all() else warn)(
+        (note if is_whole else warn)(
             f"Transcript sequences: {match.describe()} to the annotation"
-            + ("." if match.found.all() else "; the others are left out.")
+            + ("." if is_whole else "; the others are left out.")
         )
         records = (record for path in paths for record in read_fasta(path))
         for (name, bases), position in zip(records, match.positions.tolist(), strict=True):
             if position >= 0:
                 self.gene_of[name] = self.gene_of.pop(annotated[position])
                 self.lengths[name] = len(bases)
-                write_record(stream, name, bases.encode().upper())
+                write_record(stream, name, bases.encode())
 
     def gene_columns(self) -> dict[str, list[Any]]:
         spans = [locus.span for locus in self.genes.values()]

@@ -40,6 +40,10 @@ def build_candidates(
         Option(metavar="FA", help="Transcript sequences; may repeat. Default: spliced here."),
     ] = None,
     regions: Annotated[str, Option(metavar="RULE", help="centred or flanking.")] = "centred",
+    aliases: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A row of names for each sequence, such as 1 and chr1."),
+    ] = None,
     store: Store = None,
 ) -> None:
     """Find a species' candidate intergenic regions.
@@ -54,6 +58,7 @@ def build_candidates(
         annotation=annotation,
         transcripts=transcripts or (),
         regions=regions,
+        aliases=aliases,
         store=store,
     )
 

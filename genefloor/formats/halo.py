@@ -15,6 +15,7 @@ from genefloor.formats.tables import OpenTable, open_table, read_table
 _PLACE = ("Image Location", "Analysis Region")
 _CORNER = ("XMax", "YMax")
 _EDGES = {"x_min": ("xmin",), "x_max": ("xmax",), "y_min": ("ymin",), "y_max": ("ymax",)}
+_UNIT = re.compile(r"[(\[\uff08].*")
 _WORD = re.compile(r"(?:[^_\W]|[-.])+")
 
 
@@ -28,7 +29,7 @@ class Export:
     def titled(self, *words: str) -> str | None:
         """The column that is named so, with or without a unit after it."""
         wanted = _words(" ".join(words))
-        return next((t for t in self.header if _words(t.partition("(")[0]) == wanted), None)
+        return next((t for t in self.header if _words(_UNIT.sub("", t)) == wanted), None)
 
     def channel(self, gene: str, channels: Mapping[str, str], kinds: Sequence[str]) -> str | None:
         """The gene's column of the first kind (`copies`, `positive`) that it has.
