@@ -1,6 +1,6 @@
 """The error rates of calls, merges and curations, as Markdown tables.
 
-python -m benchmarks.call_accuracy [simulated] [merged] [curation] [real] [causes]
+python -m benchmarks.call_accuracy [methods] [simulated] [merged] [curation] [real] [causes]
 
 The last two read the deep human sets from GENEFLOOR_TEST_DATA.
 """
@@ -20,31 +20,49 @@ import pandas as pd
 from benchmarks.known_libraries import MODELS, make_genome, make_library
 from genefloor.builders.curation import CURATIONS, Curator, pass_as_silent, tested_regions
 from genefloor.errors import InputError
+from genefloor.methods import calling
 from genefloor.methods import counts as null
 from genefloor.methods.calling import Signal, Test, judge
 from genefloor.methods.counts import fit_count_null
 from genefloor.methods.merging import combined, simes
 from genefloor.methods.pooling import Pool, log2_tpm
+from genefloor.methods.pvalue import fit_background
+from genefloor.methods.qvalue import q_values
 from genefloor.queries.targets import OVERLAP_BASES
 
 SEED = 311
-METHODS = ("pvalue", "bgeecall", "counts")
+METHODS = ("pvalue", "bgeecall", "qvalue", "counts")
 Rows = Iterator[dict[str, object]]
 
 
-def p_values(method: str, library: Signal, reference: np.ndarray) -> np.ndarray:
-    """Every feature's p-value against the reference; NaN where the method refuses the library."""
+def p_values(
+    method: str, library: Signal, reference: np.ndarray, is_gene: np.ndarray | None = None
+) -> np.ndarray:
+    """Every feature's p-value or q-value; NaN if the method refuses the library."""
+    # q-values compare the regions with the genes, so no other feature may count as a gene.
+    is_gene = np.ones(len(reference), bool) if is_gene is None else is_gene
     try:
-        verdict = judge(Test(method), library, library[reference], np.ones(len(reference), bool))
+        if method == "qvalue":
+            return _q_values(library, reference, is_gene)
+        return judge(Test(method), library, library[reference], is_gene).scores["p_value"]
     except InputError:
         return np.full(len(reference), np.nan)
-    return verdict.scores["p_value"]
+
+
+def _q_values(library: Signal, reference: np.ndarray, is_gene: np.ndarray) -> np.ndarray:
+    """q is a function of TPM, so other features take it from their neighbours in TPM."""
+    fit_background(library.tpm[reference])
+    genes, regions = library.tpm[is_gene], library.tpm[reference]
+    levels, first = np.unique(np.append(genes, regions), return_index=True)
+    return np.interp(library.tpm, levels, q_values(genes, regions)[first])
 
 
 def merged(
     method: str, each: np.ndarray, libraries: list[Signal], reference: np.ndarray
 ) -> np.ndarray:
-    """`bh`, or for counts `combined`; `each` is features by libraries."""
+    """Each method's default merge, on the scale of alpha; `each` is features by libraries."""
+    if method == "qvalue":
+        return 1 - (1 - np.fmin.reduce(each, axis=1)) ** (~np.isnan(each)).sum(axis=1)
     if method != "counts":
         return simes(each)
     counts, exposure = sum(library.counts for library in libraries), libraries[0].exposure
@@ -62,7 +80,7 @@ def simulated() -> Rows:
                 genome = make_genome(rng := np.random.default_rng(seed), model)
                 library = Signal(*make_library(rng, genome, 1e7, dna), genome["eff"])
                 active, silent = genome["active"][0], genome["genic"] & ~genome["active"][0]
-                for method in METHODS:
+                for method in calling.WITH_P_VALUES:
                     p = p_values(method, library, ~genome["genic"])
                     found[f"FPR {method}"].append((p[silent] <= 0.05).mean())
                     if method != "bgeecall":
@@ -72,6 +90,21 @@ def simulated() -> Rows:
             yield {"Model": model, "DNA": f"{dna:.0%}"} | {
                 name: np.mean(found[name]) for name in sorted(found)
             }
+
+
+def methods() -> Rows:
+    """Every method as it calls by default, on the lognormal model."""
+    rows: dict[str, dict[str, object]] = {name: {"Method": name} for name in calling.METHODS}
+    for dna in (0, 0.03):
+        genome = make_genome(rng := np.random.default_rng(SEED))
+        library = Signal(*make_library(rng, genome, 1e7, dna), genome["eff"])
+        genic = genome["genic"]
+        active, is_coding = genome["active"][0][genic], genome["kind"][genic] == "protein_coding"
+        for name, row in rows.items():
+            is_called = judge(Test(name), library[genic], library[~genic], is_coding).is_present
+            row[f"FPR, {dna:.0%} DNA"] = is_called[~active].mean()
+            row[f"Active called, {dna:.0%} DNA"] = is_called[active].mean()
+    yield from rows.values()
 
 
 def merged_simulated() -> Rows:
@@ -150,6 +183,7 @@ def _scored(
     offset: int,
     names: list[str],
     setting: dict,
+    is_gene: np.ndarray,
 ) -> Rows:
     """Shares called in `names`. `setting` gives the masks for each library, and for "all"."""
 
@@ -166,20 +200,22 @@ def _scored(
                 reference, groups = setting[name](fold)
                 if name == "all":
                     each = np.column_stack(
-                        [p_values(method, signal(one), reference) for one in names]
+                        [p_values(method, signal(one), reference, is_gene) for one in names]
                     )
                     p = merged(method, each, [signal(one) for one in names], reference)
                 else:
-                    p = p_values(method, signal(name), reference)
+                    p = p_values(method, signal(name), reference, is_gene)
                 for group, mask in groups.items():
                     key = "merged" if name == "all" else "alone", group
                     found[*key, method].append(p[mask][~np.isnan(p[mask])])
     for how, group in dict.fromkeys(key[:2] for key in found):
         yield {"Libraries": f"{label}, {how}", "Features": group} | {
-            f"{method} {alpha}": (np.concatenate(found[how, group, method]) <= alpha).mean()
-            for alpha in (0.05, 0.001)
-            for method in METHODS
+            method: _shares(np.concatenate(found[how, group, method])) for method in METHODS
         }
+
+
+def _shares(p: np.ndarray) -> str:
+    return f"{(p <= 0.05).mean():.3f} / {(p <= 0.001).mean():.4f}"
 
 
 def _brain(folder: Path) -> Rows:
@@ -207,10 +243,12 @@ def _brain(folder: Path) -> Rows:
 
     names = list(libraries.index)
     setting = {name: partial(masks, name) for name in [*names, "all"]}
-    yield from _scored("24 brain", counts, lengths, 0, names, setting)
+    yield from _scored(
+        "24 brain", counts, lengths, 0, names, setting, owners.str.startswith("ENSG")
+    )
 
 
-def _chr1(folder: Path, overlap: int = OVERLAP_BASES) -> Rows:
+def chr1(folder: Path, overlap: int = OVERLAP_BASES) -> Rows:
     libraries, counts, lengths = _read_set(folder)
     salmon = pd.read_csv(folder / "salmon_gene_counts.tsv.gz", sep="\t", index_col=0).reindex(
         counts.index
@@ -236,12 +274,12 @@ def _chr1(folder: Path, overlap: int = OVERLAP_BASES) -> Rows:
         }
 
     setting = {name: partial(masks, name) for name in [*libraries.index, "all"]}
-    groups = {"DNA, tuned on": ["CD1Aneg_m2_1"], "DNA, not tuned on": ["CD1Aneg_m3_1"]}
+    groups = {"m2_1, DNA": ["CD1Aneg_m2_1"], "m3_1, DNA": ["CD1Aneg_m3_1"]}
     groups |= {"2 with DNA": list(has_dna.index[has_dna]), "6 clean": list(has_dna.index[~has_dna])}
     for label, names in groups.items():
         # Merged, the clean libraries would be tested on the genes that they chose.
         left_out = "6 clean, merged", "2 with DNA, alone"
-        rows = _scored(label, counts, lengths, overlap, names, setting)
+        rows = _scored(label, counts, lengths, overlap, names, setting, is_gene)
         yield from (row for row in rows if row["Libraries"] not in left_out)
 
 
@@ -257,9 +295,9 @@ def causes() -> Rows:
         ("All three", OVERLAP_BASES, null._BOUNDS, null.CENSORED_SHARE),
     ]:
         with patch.multiple(null, _BOUNDS=bounds, CENSORED_SHARE=censored):
-            rows = list(islice(_chr1(folder, overlap), 8))
+            rows = list(islice(chr1(folder, overlap), 8))
         yield {"Null": label} | {
-            row["Features"]: f"{row['counts 0.05']:.3f} / {other['counts 0.05']:.3f}"
+            row["Features"]: f"{row['counts']:.5} / {other['counts']:.5}"
             for row, other in zip(rows[:4], rows[4:], strict=True)
         }
 
@@ -267,7 +305,7 @@ def causes() -> Rows:
 def real() -> Rows:
     data = Path(os.environ["GENEFLOOR_TEST_DATA"], "intergenic")
     yield from _brain(data / "human_brain_chr21")
-    yield from _chr1(data / "human_dna_chr1")
+    yield from chr1(data / "human_dna_chr1")
 
 
 def markdown(rows: Iterable[dict[str, object]]) -> str:
@@ -281,6 +319,7 @@ def markdown(rows: Iterable[dict[str, object]]) -> str:
 
 
 TABLES = {
+    "methods": methods,
     "simulated": simulated,
     "merged": merged_simulated,
     "curation": curation,

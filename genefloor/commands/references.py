@@ -15,6 +15,7 @@ from genefloor.commands.common.options import (
     Species,
     Store,
 )
+from genefloor.notes import note
 
 Transcripts = Annotated[
     list[Path] | None,
@@ -206,6 +207,7 @@ def export_curation(
     snapshot = opened(store, release, building=species)
     check_destinations(snapshot, [out])
     write_page(curation_page(snapshot, species), out)
+    note(f"Wrote {out}.")
 
 
 @export.command("regions")

@@ -111,11 +111,12 @@ def call_each(
     named = {library.condition("protocol") for library in libraries if not protocol_of(library)}
     if unknown := sorted(filter(None, named)):
         note(f"Ignored the protocols {examples(unknown)}; known are {', '.join(PROTOCOLS)}.")
-    remarks = set()
+    remarks, first_to_fail = set(), dict[str, str]()
     for result in batch.map(partial(call_library, settings, snapshot.name), libraries, "Calling"):
         name = result.summary["library"]
         if result.calls is None and len(libraries) > 1:
-            warn(f"Library {name} failed: {result.summary['message']}")
+            first = first_to_fail.setdefault(cause := result.summary["message"], name)
+            warn(f"Library {name} failed: {cause if first == name else f'as {first} did.'}")
         elif result.summary.get("flags"):
             warn(f"Library {name} is flagged: {result.summary['flags']}.")
         if result.remark and result.remark not in remarks:

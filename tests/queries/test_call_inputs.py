@@ -95,6 +95,12 @@ def test_a_table_without_regions_needs_a_method_chosen(run, release, by_gene, tm
     assert "logged" in run("call", "simulated", path, "--method", "tpm", status=2).err
 
 
+def test_a_cause_that_libraries_share_is_not_repeated(run, demo_store, by_gene, tmp_path):
+    genes = by_gene.filter(like="SIMG", axis=0)
+    genes.assign(b=genes.a).to_csv(path := tmp_path / "t.csv")
+    assert "Library b failed: as a did." in run("call", "simulated", path, status=2).err
+
+
 def test_transcripts_and_protocols(release, library, demo):
     calls = release.call("simulated", demo / "new_liver", level="transcript")
     assert (

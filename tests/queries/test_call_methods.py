@@ -1,8 +1,11 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import genefloor
+from benchmarks.call_accuracy import chr1
 
 from support.references import HUMAN_LIBRARIES, expected, import_simulated_reference, import_tables
 from support.running import read_tsv
@@ -95,6 +98,16 @@ def test_bgeecalls_own_files(batch, data, run, tmp_path):
         info.loc[["cutoffTPM", "meanIntergenic", "sdIntergenic", "numberPresentCoding"]].iloc[:, 0],
         summary[["cutoff_now", "mean_now", "sd_now", "coding_now"]].astype(float),
     )
+
+
+def test_counts_keeps_its_rate_in_the_libraries_with_dna(data):
+    rows = islice(chr1(data / "intergenic/human_dna_chr1"), 8)
+    for row in rows:
+        paper, counts = (float(row[method].split()[0]) for method in ("pvalue", "counts"))
+        if row["Features"] == "silent genes":
+            assert counts < 0.07 < paper
+        elif row["Features"] == "active genes":
+            assert counts >= paper
 
 
 def test_only_the_libraries_with_dna_are_flagged(data, run, tmp_path):
