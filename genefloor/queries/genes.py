@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from genefloor.arrays import Integers
 from genefloor.errors import InputError, NotFoundError, examples
 from genefloor.formats.gene_lookup import GeneLookup
 from genefloor.formats.identifiers import match_ids, positions_in
@@ -31,7 +32,7 @@ def genes(snapshot: Snapshot, gene: str | Sequence[str], *, species: str | None 
         raise InputError("No gene was named. Give ids or symbols.")
     meanings: dict[str, list[dict[str, str]]] = {name: [] for name in names}
     for own in species_named(snapshot, species):
-        known = known_genes(snapshot, own)
+        known = _alike(snapshot, own, names)
         found = GeneLookup.of(known).find(names)
         asked = [name for name, positions in zip(names, found, strict=True) for _ in positions]
         rows = known.take(pa.array([at for positions in found for at in positions], pa.int64()))
@@ -83,6 +84,24 @@ def is_symbol_only(rows: pa.Table) -> pa.ChunkedArray:
     return pc.equal(rows["gene_id"], rows["symbol"]).fill_null(True)
 
 
+def _alike(snapshot: Snapshot, species: str, names: list[str]) -> pa.Table:
+    """The few genes that the names might mean, which spares matching against them all."""
+    known, (stems, rows) = known_genes(snapshot, species), snapshot.cached(_by_stem, species)
+    is_alike = pc.is_in(stems, _stems(pa.array(names, pa.string())))
+    return known.take(np.unique(rows[np.array(is_alike)]))
+
+
+def _by_stem(snapshot: Snapshot, species: str) -> tuple[pa.Array, Integers]:
+    known = known_genes(snapshot, species)
+    names = pa.concat_arrays([known[name].combine_chunks() for name in ("gene_id", "symbol")])
+    return _stems(names), np.tile(np.arange(len(known)), 2)
+
+
+def _stems(names: pa.Array) -> pa.Array:
+    """What every spelling of a name shares: no case, version or further fields."""
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_trim_whitespace(names)), r"[.|].*", "")
+
+
 def _species(snapshot: Snapshot) -> dict[str, str]:
     names = [described(snapshot, item.name)["species"] for item in snapshot.of_kind("dataset")]
     names += [item.name for item in snapshot.of_kind("candidates")]
@@ -106,5 +125,11 @@ def _known_genes(snapshot: Snapshot, species: str) -> pa.Table:
 def _joined(known: pa.Table, more: pa.Table) -> pa.Table:
     if not len(more):
         return known
-    found = match_ids(more["gene_id"].combine_chunks(), known["gene_id"].combine_chunks()).found
-    return pa.concat_tables([known, more.take(np.flatnonzero(~found))]).combine_chunks()
+    ids, own_ids = more["gene_id"].combine_chunks(), known["gene_id"].combine_chunks()
+    places = match_ids(ids, own_ids).positions
+    # An imported reference may have no symbols, where the data sets do.
+    rows = np.full(len(known), -1)
+    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
+    symbols = pc.coalesce(known["symbol"], more["symbol"].take(pa.array(rows, mask=rows < 0)))
+    parts = [known.set_column(1, "symbol", symbols), more.take(np.flatnonzero(places < 0))]
+    return pa.concat_tables(parts).combine_chunks()

@@ -16,7 +16,7 @@ from genefloor.resource.tables.datasets import DATASET_GENES, WHOLE
 VERDICT_COLUMNS = ("query", "status", "reason")
 
 
-@lru_cache(64)  # Not on the snapshot, which would keep every data set's genes.
+@lru_cache(16)  # Not on the snapshot, which would keep every data set's genes.
 def all_genes(snapshot: Snapshot, dataset: str) -> dict[str, pa.Table]:
     """Every gene of a data set, by subset. All subsets list them in one order."""
     return by_subset(snapshot.read(DATASET_GENES, snapshot.require("dataset", dataset)))
