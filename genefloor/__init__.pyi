@@ -1,5 +1,6 @@
 from .api.calls import evaluate as evaluate
 from .api.calls import quantify as quantify
+from .api.inspection import inspect as inspect
 from .api.recipes import build_recipe as build_recipe
 from .api.release import Release as Release
 from .api.release import list_releases as list_releases

@@ -7,6 +7,7 @@ import pandas as pd
 from genefloor.api.binding import method, tabular
 from genefloor.api.calls import CallQueries
 from genefloor.api.deconvolution import DeconvolutionQueries
+from genefloor.api.inspection import InspectionQueries
 from genefloor.api.tregs import TregQueries
 from genefloor.formats.files import PathLike
 from genefloor.queries import (
@@ -25,7 +26,7 @@ from genefloor.resource.opening import open_snapshot
 from genefloor.resource.store import StoreLike
 
 
-class Release(CallQueries, TregQueries, DeconvolutionQueries):
+class Release(CallQueries, TregQueries, DeconvolutionQueries, InspectionQueries):
     """An open release. Each table's `attrs` hold `release`, `release_sha256` and `notes`."""
 
     def __enter__(self) -> Self:

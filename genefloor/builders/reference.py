@@ -23,7 +23,7 @@ from genefloor.methods.pooling import Pool, log2_tpm
 from genefloor.methods.pvalue import MIN_REGIONS_WITH_READS
 from genefloor.notes import note, progress, warn
 from genefloor.queries.batches import Batch
-from genefloor.queries.targets import Targets
+from genefloor.queries.targets import Targets, require_one_reference
 from genefloor.resource.building import StagedItem, building
 from genefloor.resource.manifest import Item
 from genefloor.resource.store import StoreLike
@@ -97,22 +97,24 @@ def build_reference(
     return build.items[0]
 
 
-def _read(targets: Targets, library: Library) -> tuple[Floats, Floats] | str:
+def _read(targets: Targets, library: Library) -> tuple[Floats, Floats, str] | str:
     try:
         aligned = targets.read(library)
     except InputError as error:
         return f"library {library.name}: {error}"
-    return aligned.counts, aligned.effective_length
+    return aligned.counts, aligned.effective_length, aligned.reference
 
 
 def _pooled(batch: Batch, libraries: Sequence[Library], label: str = "") -> Pool:
-    pool, problems = Pool(len(batch.targets.ids)), []
-    for result in batch.map(_read, libraries, label):
+    pool, problems, references = Pool(len(batch.targets.ids)), [], {}
+    for library, result in zip(libraries, batch.map(_read, libraries, label), strict=True):
         if isinstance(result, str):
             problems.append(result)
         else:
-            pool.add(*result)
+            pool.add(*result[:2])
+            references[library.name] = result[2]
     raise_all(problems, f"Pooling for {batch.targets.species}")
+    require_one_reference(references)
     return pool
 
 

@@ -101,6 +101,11 @@ def counts_title(titles: Sequence[str]) -> str | None:
     return next(filter(None, found), None) if "tpm" in keys else None
 
 
+def counts_place(source: str) -> str:
+    """The column in which a quantifier keeps its counts."""
+    return _LAYOUTS[source][3]
+
+
 def library_name(column: str) -> str:
     """featureCounts names a column by the path of its alignments."""
     is_path = column.lower().endswith((".bam", ".sam", ".cram"))

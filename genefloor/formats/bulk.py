@@ -24,6 +24,10 @@ _LARGEST_LOG = 30
 _LINEAR_RANGE = 30
 
 
+class LoggedError(InputError):
+    """The values are not on a linear scale."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Bulk:
     """A checked table.
@@ -35,6 +39,7 @@ class Bulk:
     """
 
     source: str
+    writer: str
     gene_ids: pa.Array
     symbols: pa.Array | None
     samples: list[str]
@@ -76,6 +81,7 @@ def read_bulk(bulk: BulkLike, *, linear: bool = False) -> Bulk:
     totals, looks_logged = _check_values(source, samples, table.ids, values, linear)
     return Bulk(
         source=source,
+        writer=table.writer,
         gene_ids=table.ids,
         symbols=table.symbols,
         samples=samples,
@@ -125,7 +131,7 @@ def _check_values(
         values = column.to_numpy()
         if (is_bad := (values < 0) | (values == np.inf)).any():
             gene = int(is_bad.argmax())
-            raise InputError(
+            raise LoggedError(
                 f"{source}: sample {sample!r} has {values[gene]:.4g} for {ids[gene].as_py()!r}. "
                 "Negative or infinite values mean that it was logged or scaled. Give counts or TPM."
             )
@@ -134,7 +140,7 @@ def _check_values(
         looks_logged[position] = not linear and _looks_logged(values, totals[position])
     logged = examples(samples[position] for position in np.flatnonzero(looks_logged))
     if 2 * looks_logged.sum() > np.count_nonzero(totals):
-        raise InputError(
+        raise LoggedError(
             f"{source} looks logged: {logged} hold fractional values in a narrow range, none over "
             f"{_LARGEST_LOG}. Give counts or TPM, or add --linear if they are not logged."
         )

@@ -8,16 +8,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, issparse
 
 from genefloor.arrays import Integers, Mask
 from genefloor.errors import InputError, examples
-from genefloor.formats.tables import find_title
-from genefloor.notes import warn
+from genefloor.formats.identifiers import IdMatch, match_ids
+from genefloor.formats.tables import find_title, warn_of_twins
 
 BLOCK_VALUES = 1_000_000
 _NO_LABEL = {"", "nan", "NaN", "NA", "N/A", "#N/A", "<NA>"}
+
+
+class LayerError(InputError):
+    """No one matrix of the file is clearly the counts. `first` is one that can be opened."""
+
+    def __init__(self, message: str, first: str = "") -> None:
+        super().__init__(message)
+        self.first = first
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +86,12 @@ class CellMatrix:
     listed_ids: list[str] | None = None
     is_duplicate: Mask | None = None
 
+    def matched_to(self, known: pa.Array) -> IdMatch:
+        """The genes among known ids: by their names, or by the listed ids if more match so."""
+        spellings = (pa.array(ids, pa.string()) for ids in (self.gene_ids, self.listed_ids) if ids)
+        matches = [match_ids(ids, known) for ids in spellings] or [match_ids(known[:0], known)]
+        return max(matches, key=lambda match: match.found.sum())
+
     def labels(self, column: str) -> tuple[Integers, list[str]]:
         """A column as a code for each cell, -1 where it has no label, and the sorted labels."""
         titles = [str(title) for title in self.cells.columns]
@@ -89,10 +104,7 @@ class CellMatrix:
             codes[self.is_duplicate] = -1
         texts = list(map(as_text, values))
         names = sorted(set(texts) - _NO_LABEL)
-        spelt = {name.casefold().rstrip("."): name for name in names}
-        if twins := [name for name in names if spelt[name.casefold().rstrip(".")] != name]:
-            twin = spelt[twins[0].casefold().rstrip(".")]
-            warn(f"{column} has both {twins[0]!r} and {twin!r}, which count as different labels.")
+        warn_of_twins(column, names)
         place = {name: code for code, name in enumerate(names)}
         return np.array([*(place.get(text, -1) for text in texts), -1])[codes], names
 

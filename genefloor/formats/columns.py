@@ -101,7 +101,9 @@ def _as_written(table: OpenTable, types: Types, most: int | None) -> list[pa.Chu
     blocks = ordered_map(parsed, enumerate(line_blocks(table.path, size)))
     columns = [_tidied(column) for column in _joined(blocks, types, most)]
     names = columns[0]
-    if not len(names) or any(_may_be_grouped(c) for c in columns if c.type == NUMBER):
+    head = table.head
+    numbers = ((at, own) for at, own in zip(types, columns, strict=True) if own.type == NUMBER)
+    if not len(names) or any(_may_be_grouped(own, head, at) for at, own in numbers):
         return None
     if names.type == NUMBER:
         return None if names.null_count else columns
@@ -111,15 +113,16 @@ def _as_written(table: OpenTable, types: Types, most: int | None) -> list[pa.Chu
     return None if is_blank or is_total(names[-1].as_py()) else columns
 
 
-def _may_be_grouped(column: pa.ChunkedArray) -> bool:
+def _may_be_grouped(column: pa.ChunkedArray, head: list[list[str]], position: int) -> bool:
     """Whether the points that Arrow took for decimal ones could all separate thousands."""
     if not 1 < (pc.max(column).as_py() or 0) < 1_000:
         return False
     values = np.nan_to_num(column.to_numpy())
     thousandths = 1_000 * values[values % 1 > 0]
     whole = np.rint(thousandths)
-    is_possible = whole.size and whole.min() > 1_000 and np.allclose(thousandths, whole, 0, 1e-6)
-    return bool(is_possible and (whole % 10).any())
+    if (whole < 1_000).any() or not np.allclose(thousandths, whole, 0, 1e-6):
+        return False
+    return bool((whole % 10).any()) or any(row[position][-4:-3] == "." for row in head)
 
 
 def _tidied(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -95,14 +95,14 @@ def read_length(path: Path) -> float:
 def check_whole(reads: Reads) -> None:
     """kallisto quantifies a truncated file, or mates of unequal number, without complaint."""
     for run in reads.runs:
-        if len(set(sizes := [_n_reads(path) for path in run])) > 1:
+        if len(set(sizes := [n_reads(path) for path in run])) > 1:
             raise InputError(
                 f"{run[0]} has {sizes[0]:,} reads but its mate {run[1]} has {sizes[1]:,}. "
                 "Give the two whole files of one run."
             )
 
 
-def _n_reads(path: Path) -> int:
+def n_reads(path: Path) -> int:
     n_lines, end = 0, b""
     with open_input(path) as stream:
         while block := stream.read(1 << 22):

@@ -3,9 +3,11 @@
 import hashlib
 import io
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -17,6 +19,7 @@ PathLike = str | os.PathLike[str]
 
 MAX_LINE_BYTES = 16_000_000
 HDF5_MAGIC = b"\x89HDF"
+_PART_OF_INPUT = re.compile(r"(barcodes|features|genes|abundance)\.(tsv|txt)|\.(mtx|h5|sf)\b")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -24,7 +27,8 @@ def existing(path: PathLike) -> Path:
     """Return `path` with `~` expanded, having checked that something is there."""
     found = Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises on ~unknown
     if not os.path.exists(found):  # noqa: PTH110 - Path.exists raises on an overlong name
-        raise InputError(f"{found}: no such file or folder. Check the path.")
+        shown = found if str(found).isprintable() else repr(str(found))
+        raise InputError(f"{shown}: no such file or folder. Check the path.")
     return found
 
 
@@ -83,7 +87,7 @@ def sha256_of(path: Path) -> str:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
     """Refuse outputs that cannot be written, or that would replace an input or each other."""
-    taken = {path.resolve(): "an input" for path in inputs if path is not None}
+    taken = {file.resolve(): "an input" for path in filter(None, inputs) for file in _parts(path)}
     for path in filter(None, outputs):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file to write.")
@@ -92,6 +96,16 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
         if role := taken.get(path.resolve()):
             raise InputError(f"{path} is also {role}. Write the result under another name.")
         taken[path.resolve()] = "another output"
+
+
+def _parts(given: Path) -> list[Path]:
+    """An input, and the files that its folder, or a Matrix Market file, stands for."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 - as in `existing`
+    folder = path.parent if extension(path) == "mtx" else path
+    if not os.path.isdir(folder):  # noqa: PTH112 - as in `existing`
+        return [path]
+    files = chain(folder.glob("*"), folder.glob("filtered_*/*"))
+    return [path, *(file for file in files if _PART_OF_INPUT.search(file.name))]
 
 
 @contextmanager

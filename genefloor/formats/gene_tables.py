@@ -27,7 +27,7 @@ _SYMBOL = re.compile(r"(external|hgnc|mgi)?(gene)?(symbol|name)s?|description")
 _LENGTH = re.compile(r"(gene)?length")
 _ABOUT_GENES = re.compile(
     r"entrez(gene)?(id)?|transcriptids?|(gene)?(bio)?type|chr(om(osome(name)?)?)?|seqnames?|strand|"
-    r"(gene)?(start|end)(position)?|eff(ective)?length|width|gc(content)?"
+    r"(gene)?(start|end)(position)?|eff(ective)?length|width|gccontent"
 )
 _ID_TITLE = re.compile(
     r"(genes?|ids?|names?|symbols?|features?|ensembl|entrez|transcript|target|samples?|cells?|"
@@ -146,7 +146,7 @@ def _gene_table(
     writer = "featureCounts" if header[:2] == ["Geneid", "Chr"] else "a count table"
     if about and writer != "featureCounts":
         titles = examples((header[i] for i in about), 8)
-        note(f"{source}: {titles} describe the genes, and are not samples.")
+        note(f"{source}: these columns describe the genes, and are not samples: {titles}.")
     if (is_tally := pc.match_substring_regex(ids, TALLY_PATTERN)).true_count:
         note(f"{source}: left out {is_tally.true_count} rows of unassigned reads.")
         writer = "STAR" if ids[0].as_py() == "N_unmapped" and "unstranded" in header else "HTSeq"

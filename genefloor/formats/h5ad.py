@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from genefloor.errors import InputError, examples
 from genefloor.formats import hdf5
-from genefloor.formats.cells import CellMatrix, CountBlock, are_not_counts
+from genefloor.formats.cells import CellMatrix, CountBlock, LayerError, are_not_counts
 from genefloor.formats.features import cell_matrix
 from genefloor.notes import note
 
@@ -134,17 +134,19 @@ def _find_counts(path: object, places: dict[str, Any], layer: str | None) -> str
             f"{name} holds values such as {sample[are_not_counts(sample)][0]:.4g}"
             for name, sample in samples.items()
         )
-        raise InputError(
+        raise LayerError(
             f"{path} has no raw counts ({holdings or 'it has no matrix'}): logged, normalised or "
-            "scaled values cannot be used. Put the counts in X or a layer, rounded if estimates."
+            "scaled values cannot be used. Put the counts in X or a layer, rounded if estimates.",
+            next(iter(samples), "X"),
         )
     n_genes = {name: _n_genes(places[name]) for name in fitting}
     chosen = max(fitting, key=n_genes.__getitem__)
     # Where raw has more genes, it differs from the others without contradicting them.
     rivals = [name for name in fitting if n_genes[name] == n_genes[chosen]]
     if not all(_agree(samples[name], samples[chosen]) for name in rivals):
-        raise InputError(
-            f"{path} has different counts in {examples(rivals, 20)}. Choose one with --layer."
+        raise LayerError(
+            f"{path} has different counts in {examples(rivals, 20)}. Choose one with --layer.",
+            chosen,
         )
     if len(places) > 1:
         note(f"{path}: using the counts in {chosen} ({n_genes[chosen]:,} genes).")

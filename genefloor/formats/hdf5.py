@@ -12,8 +12,9 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from genefloor.arrays import Integers
+from genefloor.errors import InputError
 from genefloor.formats.cells import CountBlock, block_ranges
-from genefloor.formats.files import damaged
+from genefloor.formats.files import HDF5_MAGIC, damaged, first_bytes
 from genefloor.formats.spill import by_cell
 from genefloor.parallel import ordered_map
 
@@ -27,6 +28,14 @@ def decoding(path: Path) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             raise
         raise damaged(path, error) from None
+
+
+def open_file(path: Path) -> h5py.File:
+    """GEO packs HDF5 files with gzip, but they can be read only unpacked."""
+    if first_bytes(path).startswith(HDF5_MAGIC) and not h5py.is_hdf5(path):
+        raise InputError(f"{path} is HDF5 packed with gzip. Unpack it with gunzip.")
+    with decoding(path):
+        return h5py.File(path, "r")
 
 
 def values(dataset: h5py.Dataset) -> NDArray[Any]:

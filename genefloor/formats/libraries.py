@@ -1,7 +1,7 @@
 """Naming libraries and finding their files, from arguments or from a sheet."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +9,12 @@ from pathlib import Path
 from genefloor.errors import InputError, examples, raise_all
 from genefloor.formats.abundances import libraries_in, library_name
 from genefloor.formats.files import PathLike, existing
-from genefloor.formats.tables import column_key, read_table
+from genefloor.formats.tables import column_key, read_table, warn_of_twins
+from genefloor.notes import warn
 
 LibraryPaths = PathLike | Sequence[PathLike]
 
-_GENERIC_NAMES = ("abundance.tsv", "quant.sf", "abundance.tsv.gz", "quant.sf.gz", "abundance.h5")
+GENERIC_NAMES = ("abundance.tsv", "quant.sf", "abundance.tsv.gz", "quant.sf.gz", "abundance.h5")
 LIBRARY_SPELLINGS = ("library_id", "sample", "sample_id")
 
 
@@ -36,22 +37,34 @@ class Library:
 
 def find_libraries(paths: LibraryPaths = (), sheet: PathLike | None = None) -> list[Library]:
     """List the libraries named by files or folders, or by a sheet. Problems are raised together."""
+    libraries, problems = listed_libraries(paths, sheet)
+    raise_all(problems, sheet or "The list of libraries")
+    return libraries
+
+
+def listed_libraries(
+    paths: LibraryPaths, sheet: PathLike | None
+) -> tuple[list[Library], list[str]]:
+    """The libraries, and every problem with how they are listed."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     if bool(paths) == (sheet is not None):
         raise InputError("Give either quantification files or --sheet, and not both.")
     problems: list[str] = []
     libraries = _from_paths(paths, problems) if sheet is None else _from_sheet(sheet, problems)
-    for name, count in Counter(library.name for library in libraries).items():
-        if count > 1:
-            files = ", ".join(
-                library.column or str(library.path) for library in libraries if library.name == name
-            )
-            problems.append(
-                f"{count} libraries are named {name!r} ({files}). "
-                "Give each its own name in a sheet with the columns library and path."
-            )
-    raise_all(problems, sheet or "The list of libraries")
-    return libraries
+    by_name: dict[str, list[str]] = defaultdict(list)
+    by_file: dict[tuple[Path, str | None], list[str]] = defaultdict(list)
+    for library in libraries:
+        by_name[library.name].append(library.column or str(library.path))
+        by_file[library.path, library.column].append(library.name)
+    problems += [
+        f"{len(files)} libraries are named {name!r} ({', '.join(files[:9])}). "
+        "Give each its own name in a sheet with the columns library and path."
+        for name, files in by_name.items()
+        if len(files) > 1
+    ]
+    if not problems and (twins := next((n for n in by_file.values() if len(n) > 1), None)):
+        warn(f"The libraries {examples(twins)} are one and the same file.")
+    return libraries, problems
 
 
 def _from_paths(paths: Sequence[PathLike], problems: list[str]) -> list[Library]:
@@ -62,7 +75,7 @@ def _from_paths(paths: Sequence[PathLike], problems: list[str]) -> list[Library]
         except InputError as error:
             problems.append(str(error))
             continue
-        is_generic = path.name in _GENERIC_NAMES
+        is_generic = path.name in GENERIC_NAMES
         if columns := [] if is_generic else libraries_in(path):
             libraries += [Library(library_name(column), path, {}, column) for column in columns]
             continue
@@ -85,11 +98,13 @@ def _from_sheet(sheet: PathLike, problems: list[str]) -> list[Library]:
         path, column = beside(table.path, given), cells.pop(column_title, None)
         try:
             path = _quantification(path)
-            if not column and path.name not in _GENERIC_NAMES:
+            if not column and path.name not in GENERIC_NAMES:
                 column = _column_of(name, path)
         except InputError as error:
             problems.append(f"line {line}, library {name!r}: {error}")
         libraries.append(Library(name, path, cells, column or None))
+    for title in libraries[0].conditions if libraries else ():
+        warn_of_twins(f"{table.path}: {title}", {one.conditions[title] for one in libraries})
     return libraries
 
 
@@ -100,12 +115,16 @@ def listed_files(sheet: PathLike | None) -> list[Path]:
     ):
         return []
     paths = [beside(table.path, cell) for cell in table.text(title) if cell]
-    return paths + [path / name for path in paths for name in _GENERIC_NAMES]
+    return paths + [path / name for path in paths for name in GENERIC_NAMES]
 
 
 def beside(sheet: Path, given: str) -> Path:
-    """A path in a sheet is relative to the sheet."""
-    return Path(given) if given.startswith("~") else sheet.parent / given
+    """A path in a sheet is relative to the sheet, and may have been typed on Windows."""
+    if given.startswith("~"):
+        return Path(given)
+    as_given = sheet.parent / given
+    is_there = os.path.exists(as_given)  # noqa: PTH110 - Path.exists raises on an overlong name
+    return as_given if is_there else sheet.parent / given.replace("\\", "/")
 
 
 def _column_of(name: str, path: Path) -> str | None:
@@ -123,7 +142,7 @@ def _quantification(given: PathLike) -> Path:
     path = existing(given)
     if not path.is_dir():
         return path
-    for name in _GENERIC_NAMES:
+    for name in GENERIC_NAMES:
         if (path / name).is_file():
             return path / name
     raise InputError(

@@ -54,9 +54,7 @@ def _open_file(path: Path, layer: str | None, labels: Path | None) -> Iterator[C
             "folder or a CSV table."
         )
     if extension(path) in {"h5ad", "h5", "hdf5", "loom"} or h5py.is_hdf5(path):
-        with hdf5.decoding(path):
-            file = h5py.File(path, "r")
-        with file:
+        with hdf5.open_file(path) as file:
             with hdf5.decoding(path):
                 if "obs" in file and "var" in file:
                     matrix = h5ad_matrix(path, file, layer)

@@ -19,8 +19,9 @@ Write = Callable[[pa.Table], None]
 
 SEPARATORS = {"tsv": "\t", "txt": "\t", "csv": ","}
 FORMATS = (*SEPARATORS, "json", "parquet")
-_FORMULA_STARTS = np.frombuffer(b"=+-@", np.uint8)
-_FORMULA = r"^([=@].|[+-].*[^0-9.eE+-])"
+_FORMULA_STARTS = np.frombuffer(b"=+-@ \t\r\n", np.uint8)
+_FORMULA = r"(?s)^(\s*[=@+-].)"
+_SIGNED_NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def result_format(path: Path) -> str:
@@ -145,4 +146,5 @@ def _inert(column: pa.ChunkedArray) -> pa.Array:
     starts = np.frombuffer(offsets, np.int32, len(values), values.offset * 4)
     if not np.isin(np.frombuffer(data, np.uint8).take(starts, mode="clip"), _FORMULA_STARTS).any():
         return values
-    return pc.replace_substring_regex(values, _FORMULA, r"'\1")
+    guarded = pc.replace_substring_regex(values, _FORMULA, r"'\1")
+    return pc.if_else(pc.match_substring_regex(values, _SIGNED_NUMBER), values, guarded)

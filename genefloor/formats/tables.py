@@ -5,8 +5,9 @@ columns that are numbers. `columns.py` reads the same tables, typed, at Arrow's 
 """
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ from genefloor.formats.numbers import MISSING as MISSING
 from genefloor.formats.numbers import NumberError, NumberReader, is_number
 from genefloor.formats.rows import PARQUET, Row, Rows, open_rows
 from genefloor.formats.summary_rows import is_total
-from genefloor.notes import note
+from genefloor.notes import note, warn
 
 Required = Mapping[str, Sequence[str]]
 RowTest = Callable[[list[str]], bool]
@@ -34,6 +35,16 @@ def column_key(name: str) -> str:
 def loose_key(name: str) -> str:
     """`GeneID`, `#gene_id` and R's `gene.id` are all `gene_id`."""
     return re.sub(r"^#|[._]", "", column_key(name))
+
+
+def warn_of_twins(column: str, labels: Iterable[str]) -> None:
+    """Point out labels that differ only by a slip of the hand, which would split a group."""
+    seen: dict[str, str] = {}
+    for label in sorted(labels):
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (twin := seen.setdefault(key, label)) != label:
+            warn(f"{column} has both {twin!r} and {label!r}, which count as different labels.")
+            return
 
 
 def find_title(header: Sequence[str], names: Sequence[str], where: object) -> str | None:

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 
 from genefloor.errors import InputError, examples
 from genefloor.formats import hdf5
-from genefloor.formats.cells import CellMatrix, CountBlock
+from genefloor.formats.cells import CellMatrix, CountBlock, LayerError
 from genefloor.formats.columns import arrow_copy, line_blocks, parse_block
 from genefloor.formats.features import Blocks, cell_matrix
 from genefloor.formats.files import damaged, extension, text_lines
@@ -41,7 +41,8 @@ def tenx_hdf5_matrix(path: Path, file: h5py.File, genome: str | None) -> CellMat
     if not groups:
         raise InputError(f"{path} is HDF5, but not h5ad, loom or 10x. Give one of those.")
     if genome not in groups and (genome is not None or len(groups) > 1):
-        raise InputError(f"{path} holds {examples(groups, 9)}. Choose one with --layer.")
+        message = f"{path} holds {examples(groups, 9)}. Choose one with --layer."
+        raise LayerError(message, next(iter(groups))) if genome is None else InputError(message)
     group = groups[genome or next(iter(groups))]
     places = {"id": "genes", "symbol": "gene_names"}
     if "features" in group:

@@ -22,6 +22,7 @@ from genefloor.queries.library_calls import (
     call_library,
     protocol_of,
 )
+from genefloor.queries.targets import require_one_reference
 from genefloor.resource.snapshot import Snapshot
 
 MIN_BATCH_FOR_OUTLIERS = 5
@@ -112,6 +113,7 @@ def call_each(
     if unknown := sorted(filter(None, named)):
         note(f"Ignored the protocols {examples(unknown)}; known are {', '.join(PROTOCOLS)}.")
     remarks, first_to_fail = set(), dict[str, str]()
+    references = {}
     for result in batch.map(partial(call_library, settings, snapshot.name), libraries, "Calling"):
         name = result.summary["library"]
         if result.calls is None and len(libraries) > 1:
@@ -122,7 +124,10 @@ def call_each(
         if result.remark and result.remark not in remarks:
             remarks.add(result.remark)
             note(f"Library {name}: {result.remark}.")
+        if result.calls is not None:
+            references[name] = result.reference
         yield result
+    require_one_reference(references)
 
 
 def summary_table(summaries: list[dict[str, Any]]) -> pa.Table:

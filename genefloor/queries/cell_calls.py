@@ -13,7 +13,7 @@ from genefloor.errors import InputError, examples
 from genefloor.formats.called_h5ad import check_copy, write_called_copy
 from genefloor.formats.cells import BLOCK_VALUES, CellMatrix, as_counts
 from genefloor.formats.files import PathLike
-from genefloor.formats.identifiers import match_ids, positions_in
+from genefloor.formats.identifiers import positions_in
 from genefloor.formats.matrices import MatrixLike, open_matrix
 from genefloor.methods.calling import CALLS, Signal, Test
 from genefloor.methods.grouping import Grouping
@@ -100,7 +100,7 @@ def _features(targets: Targets, matrix: CellMatrix) -> tuple[Integers, Integers]
             f"{targets.species} found. Count against an annotation extended with `genefloor export "
             "regions --out regions.gtf`, or choose a method without background (zfpkm or tpm)."
         )
-    match = match_ids(ids, targets.genes["gene_id"].combine_chunks())
+    match = matrix.matched_to(targets.genes["gene_id"].combine_chunks())
     n_others = len(ids) - n_found
     if match.found.sum() < max(1, MAX_SHARE_UNMATCHED * min(n_others, len(targets.genes))):
         raise InputError(

@@ -62,6 +62,7 @@ class LibraryResult:
     summary: dict[str, Any]
     calls: pa.Table | None = None
     remark: str | None = None
+    reference: str = ""
     fit: dict[str, float] = field(default_factory=dict)
     densities: dict[str, Floats] = field(default_factory=dict)
     bgeecall_columns: dict[str, Floats] = field(default_factory=dict)
@@ -85,7 +86,7 @@ def call_library(
         add_flag(result.summary, "unmatched_reads")
     if settings.with_bgeecall_columns:
         result.bgeecall_columns = _bgeecall_columns(targets, aligned, features, settings.level)
-    result.remark = _remark(aligned)
+    result.remark, result.reference = _remark(aligned), aligned.reference
     return result
 
 
@@ -234,4 +235,4 @@ def _remark(library: Aligned) -> str | None:
     if is_plain and library.source in {"kallisto", "salmon"}:
         return None
     rows = "genes" if library.lists_genes else "transcripts"
-    return f"read as {library.source}, with counts of {rows}; {library.match.describe()}"
+    return f"read as {library.source}, with counts of {rows}; {library.agreement}"

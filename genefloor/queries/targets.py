@@ -1,15 +1,17 @@
 """A species' transcripts and regions, and checking a library against them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from genefloor.arrays import Floats, Integers, Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.abundances import Abundances, read_abundances, tpm_from
-from genefloor.formats.identifiers import IdMatch, match_ids, positions_in, repeated
+from genefloor.formats.identifiers import IdMatch, match_ids, positions_in, repeated, y_copies
 from genefloor.formats.libraries import Library
 from genefloor.methods.calling import Signal
 from genefloor.methods.pvalue import MIN_REGIONS_WITH_READS
@@ -20,6 +22,7 @@ from genefloor.resource.tables.species import CANDIDATES, GENES, REGIONS, TRANSC
 MIN_SHARE_OF_REGIONS = 0.9
 MAX_SHARE_UNMATCHED = 0.5
 NOTABLE_SHARE_UNMATCHED = 0.05
+SHARE_OF_ANOTHER_REFERENCE = 0.01
 # A counter takes any fragment that overlaps a feature, so a feature draws on more than its length.
 OVERLAP_BASES = 300
 
@@ -30,6 +33,10 @@ class Aligned:
 
     Targets that the library lacks are zero, and False in `is_measured`. Where the library
     lists genes, each gene's values stand in the place of its first transcript.
+
+    Attributes:
+        agreement: How its ids matched, in words.
+        reference: What tells its index from the species'; empty if next to nothing does.
     """
 
     counts: Floats
@@ -41,9 +48,52 @@ class Aligned:
     is_measured: Mask
     match: IdMatch
     unmatched_reads: float
+    agreement: str
+    reference: str
 
     def signal(self, rows: slice) -> Signal:
         return Signal(self.counts[rows], self.tpm[rows], self.exposure[rows])
+
+
+def require_one_reference(references: Mapping[str, str]) -> None:
+    """Refuse a batch whose libraries, given with their `Aligned.reference`, differ in it."""
+    groups: dict[str, list[str]] = {}
+    for name, reference in references.items():
+        groups.setdefault(reference or "the species' own", []).append(name)
+    if len(groups) > 1:
+        listed = "".join(f"\n  - {own}: {examples(names, 20)}" for own, names in groups.items())
+        raise InputError(
+            f"The libraries were quantified against {len(groups)} different references, so they "
+            f"do not compare. Requantify against one, or run each group by itself:{listed}"
+        )
+
+
+def _with_y_copies(library: Abundances, match: IdMatch) -> tuple[Abundances, IdMatch]:
+    """Add each `_PAR_Y` row that the species does not list to its X copy."""
+    copies, originals = y_copies(library.ids)
+    is_added = ~match.found[copies] & match.found[originals]
+    if not is_added.any():
+        return library, match
+    is_kept, copies, originals = (
+        np.ones(len(library.ids), bool),
+        copies[is_added],
+        originals[is_added],
+    )
+    is_kept[copies] = False
+
+    def summed(values: Floats) -> Floats:
+        return (values + np.bincount(originals, values[copies], len(values)))[is_kept]
+
+    library = replace(
+        library,
+        ids=library.ids.filter(is_kept),
+        length=library.length[is_kept],
+        effective_length=library.effective_length[is_kept],
+        counts=summed(library.counts),
+        tpm=None if library.tpm is None else summed(library.tpm),
+    )
+    by_rule = match.by_rule | {"with a _PAR_Y copy added": len(copies)}
+    return library, IdMatch(match.positions[is_kept], by_rule)
 
 
 class Targets:
@@ -122,6 +172,8 @@ class Targets:
             InputError: It was quantified against something else.
         """
         match, lists_genes = self._match(library.ids)
+        if not match.found.all():
+            library, match = _with_y_copies(library, match)
         # Unmatched rows have position -1, so they fall into a spare last slot.
         counts, effective_length, length, is_measured = (
             self._scatter(match.positions, values)
@@ -147,7 +199,27 @@ class Targets:
             is_measured=is_measured,
             match=match,
             unmatched_reads=unmatched_reads,
+            agreement=self._agreement(library.ids, match, unmatched_reads, is_measured),
+            reference=self._reference(library.ids, match),
         )
+
+    def _agreement(self, ids: pa.Array, match: IdMatch, reads: float, is_measured: Mask) -> str:
+        if match.found.all():
+            return match.describe()
+        is_lacking = (self.by_gene(is_measured) == 0) & (
+            np.bincount(self.gene_of, None, len(self.genes)) > 0
+        )
+        return (
+            f"{match.describe()}; {1 - match.found.mean():.1%} of the ids, with {reads:.1%} of the "
+            f"reads, are unknown (only in the library: {examples(ids.filter(~match.found))}; genes "
+            f"only in {self.species}: {examples(self.genes['gene_id'].filter(is_lacking))})"
+        )
+
+    def _reference(self, ids: pa.Array, match: IdMatch) -> str:
+        if (n_unknown := np.count_nonzero(~match.found)) < SHARE_OF_ANOTHER_REFERENCE * len(ids):
+            return ""
+        first = pc.min(ids.filter(~match.found)).as_py()
+        return f"one with {n_unknown:,} targets that {self.species} lacks, such as {first!r}"
 
     def _completed(self, length: Floats, lists_genes: bool) -> Floats:
         """Where a table of counts gives no length, the stored one: a gene's longest transcript."""

@@ -1,7 +1,10 @@
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from genefloor.formats.identifiers import match_ids
+from genefloor.formats.identifiers import match_ids, warn_of_dates
+from genefloor.notes import collected_notes
 
 
 @pytest.mark.parametrize(
@@ -17,3 +20,44 @@ from genefloor.formats.identifiers import match_ids
 )
 def test_looser_rules_apply_only_one_to_one(ids, known, positions):
     assert match_ids(pa.array(ids), pa.array(known)).positions.tolist() == positions
+
+
+STEMS = st.sampled_from(["ENST01", "ENST02", "NM_7", "F54D7.7", "MSTRG.1", "nan", "1_5_9"])
+IDS = st.lists(
+    st.tuples(STEMS, st.sampled_from(["", ".1", ".2", ".1_2"]), st.sampled_from(["", "|x"])).map(
+        "".join
+    ),
+    unique=True,
+    max_size=12,
+)
+
+
+def slowly_matched(ids, known):
+    def unversioned(name):
+        name = name.split("|")[0]
+        return name.split(".")[0] if name.startswith(("ENS", "NM_")) else name
+
+    found = {}
+    for rule in (str, lambda name: name.split("|")[0], unversioned):
+        waiting = [name for name in ids if name not in found]
+        free = [name for name in known if name not in found.values()]
+        for name in waiting:
+            fitting = [other for other in free if rule(other) == rule(name)]
+            if len(fitting) == 1 == sum(rule(rival) == rule(name) for rival in waiting):
+                found[name] = fitting[0]
+    return [known.index(found[name]) if name in found else -1 for name in ids]
+
+
+@given(IDS, IDS)
+def test_matches_are_those_of_the_rules_applied_one_by_one(ids, known):
+    match = match_ids(pa.array(ids, pa.string()), pa.array(known, pa.string()))
+    assert match.positions.tolist() == slowly_matched(ids, known)
+    assert sum(match.by_rule.values()) == len(set(match.positions[match.found]))
+
+
+def test_dates_are_listed_with_their_candidates():
+    with collected_notes() as notes:
+        warn_of_dates("f", pa.array(["SEPT2", "1-Mar", "2024-09-02", "Sep-15", "Oct-1", "9_10_11"]))
+    assert "3 gene names" in notes[0]
+    for part in ("row 2: 1-Mar could be MARCH1 or MARC1", "row 3: 2024-09-02 could be SEPT2"):
+        assert part in notes[0]

@@ -19,8 +19,8 @@ def test_text_and_numbers_survive_a_round_trip(tmp_path, name):
 
 
 def test_a_spreadsheet_gets_no_formula(tmp_path):
-    write_table(pa.table({"=id": ["=1+1", "@x", "-1.5"]}), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text() == "'=id\n'=1+1\n'@x\n-1.5\n"
+    write_table(pa.table({"=id": ["=1+1", "@x", "-1.5", "-1+1", "\t=1"]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "'=id\n'=1+1\n'@x\n-1.5\n'-1+1\n'\t=1\n"
 
 
 def test_json_has_no_bare_infinity(tmp_path):

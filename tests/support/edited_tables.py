@@ -71,7 +71,7 @@ def table_kinds(demo, folder):
             read_tsv(demo / "new_liver/abundance.tsv"),
             lambda path: release.call("simulated", path).drop(columns="library"),
         ),
-        "calls": (calls, lambda path: genefloor.merge(path)),
+        "calls": (calls, lambda path: release.merge(path)),
         "truth set": (
             pd.DataFrame({"gene_id": calls.gene_id, "truth": 1 * (calls.tpm > 100)}),
             lambda path: genefloor.evaluate(calls, truth=path),
