@@ -1,4 +1,5 @@
 from .api.calls import evaluate as evaluate
+from .api.calls import merge as merge
 from .api.calls import quantify as quantify
 from .api.inspection import inspect as inspect
 from .api.recipes import build_recipe as build_recipe

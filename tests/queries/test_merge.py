@@ -22,8 +22,8 @@ def calls(sheet):
 def test_every_format_merges_alike(calls, sheet, tmp_path, name):
     genefloor.open_release().write_calls("simulated", sheet=sheet, out=tmp_path / name)
     pd.testing.assert_frame_equal(
-        genefloor.open_release().merge(tmp_path / name, sheet=sheet, by="Tissue"),
-        genefloor.open_release().merge(calls, sheet=sheet, by="Tissue"),
+        genefloor.merge(tmp_path / name, sheet=sheet, by="Tissue"),
+        genefloor.merge(calls, sheet=sheet, by="Tissue"),
     )
 
 
@@ -32,12 +32,12 @@ def test_edited_files_and_one_library(calls, tmp_path):
     (tmp_path / "c.csv").write_text(
         "Calls\n" + one[::-1].rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
     )
-    assert genefloor.open_release().merge(tmp_path / "c.csv").score.tolist() == one.p_value.tolist()
+    assert genefloor.merge(tmp_path / "c.csv").score.tolist() == one.p_value.tolist()
 
 
 def test_weights_are_the_conditions_own(calls, sheet, tmp_path):
     read_tsv(sheet).assign(w=[1, 1, 1, 3, 5, 5])[::-1].to_csv(tmp_path / "s.csv", index=False)
-    merged = genefloor.open_release().merge(
+    merged = genefloor.merge(
         calls, sheet=tmp_path / "s.csv", by="tissue", method="mean", weights="w"
     )
     p = calls.pivot(index="gene_id", columns="library", values="p_value")
@@ -60,7 +60,7 @@ def test_unsound_merges_are_refused(calls):
         (calls, {"by": "tissue"}, "has no 'tissue'"),
     ]:
         with pytest.raises(genefloor.InputError, match=message):
-            genefloor.open_release().merge(given, **options)
+            genefloor.merge(given, **options)
 
 
 @pytest.mark.parametrize("method", ["pvalue", "counts"])
@@ -94,10 +94,10 @@ def test_unknown_no_data_and_absent_differ(run, sheet):
 
 
 def test_blocks_do_not_change_a_merge(calls, monkeypatch):
-    whole = genefloor.open_release().merge(calls)
+    whole = genefloor.merge(calls)
     monkeypatch.setattr("genefloor.queries.call_grid._BLOCK_ROWS", 100)
     monkeypatch.setattr("genefloor.queries.merge._BLOCK_SCORES", 100)
-    pd.testing.assert_frame_equal(genefloor.open_release().merge(calls), whole)
+    pd.testing.assert_frame_equal(genefloor.merge(calls), whole)
 
 
 def test_one_librarys_methods_can_be_compared(demo, demo_store, tmp_path):
@@ -123,7 +123,7 @@ def test_evaluation(calls, tmp_path):
     )
     assert row.auc == pytest.approx(roc_auc_score(truth, -brain.p_value))
     assert (tmp_path / "roc.png").read_bytes().startswith(b"\x89PNG")
-    genefloor.open_release().merge(calls).to_csv(tmp_path / "m.csv", index=False)
+    genefloor.merge(calls).to_csv(tmp_path / "m.csv", index=False)
     assert genefloor.evaluate(tmp_path / "m.csv", truth=tmp_path / "t.csv").library.tolist() == [
         "all"
     ]
