@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -11,6 +12,8 @@ def tune_process(will_work: bool) -> None:
     # Importing the numerical libraries makes many objects and no garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # The matrices here are small, and BLAS threads only spin beside our own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if will_work and "pandas" not in sys.modules:
         _start_arrow_without_pandas()
 
