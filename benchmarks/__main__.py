@@ -1,69 +1,52 @@
-"""Time the main jobs as whole processes, beside the R peers where they are installed."""
+"""Time every feature through each interface, beside its peer and the cost of reading its input.
+
+All inputs are simulated from the seed. The large size needs about 30 GB of scratch space.
+"""
 
 import argparse
+import os
+import re
 import tempfile
+from contextlib import chdir
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
-import genefloor
-from benchmarks.inputs import human_libraries, paper_matrix
-from benchmarks.measure import GENEFLOOR, PEERS, Cost, measure, r_can_load
+from benchmarks.jobs import timings
+from benchmarks.summary import summary
+from benchmarks.workloads import cells, genome, libraries
+
+SIZES = {"small": 0.05, "usual": 1, "large": 10}
+WORKLOADS = {"libraries": libraries.jobs, "genome": genome.jobs, "cells": cells.jobs}
 
 
-def report(job: str, ours: Cost, peer: Cost | None, per: int = 1) -> None:
-    beside = "missing"
-    if peer:
-        beside = (
-            f"{peer.wall_s:.1f} s, {peer.peak_mib:,.0f} MiB, {peer.wall_s * per / ours.wall_s:.0f}x"
-        )
-    print(f"{job}: {ours.wall_s / per:.3f} s, {ours.peak_mib:,.0f} MiB; peer: {beside}", flush=True)
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--only", default="", metavar="REGEX", help="time the jobs of these names")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--out", type=Path, help="write every measurement to this TSV file")
+    options = parser.parse_args()
+    out, rows = options.out and options.out.absolute(), []
+    os.environ["GENEFLOOR_STORE"] = "store"
+    for size in options.sizes:
+        # At the large size the peers would need hours, and TREG over 100 GiB.
+        with_peers = size != "large" and not options.no_peers
+        for workload in options.workloads:
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                for job in WORKLOADS[workload](options.seed, SIZES[size]):
+                    if not re.search(options.only, job.name):
+                        continue
+                    for through, cost in timings(job, with_peers):
+                        print(size, job.name, through, cost or "missing", sep="\t", flush=True)
+                        row = {"size": size, "job": job.name, "through": through}
+                        rows.append(row | (asdict(cost) if cost else {}))
+                    if out:
+                        pd.DataFrame(rows).to_csv(out, sep="\t", index=False)
+    print(f"\n{summary(pd.DataFrame(rows))}")
 
 
-def check_equal(ours: pd.DataFrame, peer: Path, column: str) -> None:
-    theirs = pd.read_csv(peer, sep="\t", index_col="gene_id")[column]
-    own = ours.set_index("gene_id")[column]
-    pd.testing.assert_series_equal(own, theirs.loc[own.index], check_dtype=False, rtol=1e-9)
-
-
-def calls(folder: Path, seed: int) -> None:
-    libraries, store = human_libraries(folder, seed, 100), folder / "store"
-    tx2gene = folder / "tx2gene.tsv"
-    genefloor.import_reference(
-        "human", tx2gene=tx2gene, biotypes=folder / "gene2biotype.tsv", store=store
-    )
-    release, peer = genefloor.publish("calls", store=store), None
-    if r_can_load("tximport"):
-        peer = measure("Rscript", PEERS / "call.R", libraries[0], tx2gene, folder / "peer.tsv")
-        check_equal(release.call("human", libraries[0]), folder / "peer.tsv", "tpm")
-    command = (GENEFLOOR, "call", "human", "--store", store, "--out", folder / "calls.tsv")
-    report("Call one library", measure(*command, libraries[0], repeats=5), peer)
-    report("Call 100, per library", measure(*command, *libraries), peer, per=100)
-
-
-def tregs(folder: Path, seed: int) -> None:
-    matrix, store = paper_matrix(folder / "cells.h5ad", seed), folder / "store"
-    options = (
-        "--species",
-        "human",
-        "--tissue",
-        "brain",
-        "--cell-type",
-        "cell_type",
-        "--store",
-        store,
-    )
-    ours, peer = measure(GENEFLOOR, "build", "dataset", "paper", matrix, *options, repeats=3), None
-    if r_can_load("TREG", "scuttle", "rhdf5"):
-        peer = measure("Rscript", PEERS / "tregs.R", matrix, folder / "peer.tsv")
-        ranked = genefloor.open_release(store, "draft").tregs(top=None)
-        check_equal(ranked, folder / "peer.tsv", "rank_invariance")
-    report("TREGs at the paper's scale", ours, peer)
-
-
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--seed", type=int, default=1)
-seed = parser.parse_args().seed
-with tempfile.TemporaryDirectory() as scratch:
-    calls(Path(scratch), seed)
-    tregs(Path(scratch), seed)
+main()

@@ -66,10 +66,15 @@ def _six_digits(values: np.ndarray) -> np.ndarray:
 
 
 def paper_matrix(path: Path, seed: int, scale: float = 1, compression: str | None = None) -> Path:
-    """70,527 nuclei by 23,038 genes, about 12% of them not zero, in 10 types from 8 donors."""
-    rng, n_genes = np.random.default_rng(seed), 23_038
-    sizes = [max(30, round(size * scale)) for size in TYPE_SIZES]
+    """70,527 nuclei by 23,038 genes, about 12% of them not zero, in 10 types from 8 donors.
+
+    Above the usual size, each block of cells is repeated, which spares most of the simulating.
+    """
+    rng, n_genes, n_copies = np.random.default_rng(seed), 23_038, max(1, int(scale))
+    sizes = [max(30, round(size * min(scale, 1))) for size in TYPE_SIZES]
     types = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    blocks = np.split(types, range(1_000, len(types), 1_000))
+    types = np.concatenate([np.tile(block, n_copies) for block in blocks])
     donors = rng.integers(8, size=len(types))
     profiles = rng.lognormal(-3.38, 1.85, n_genes) * rng.lognormal(0, 0.55, (len(sizes), n_genes))
     profiles = (profiles * rng.uniform(0.6, 1.3, (len(sizes), 1))).astype(np.float32)
@@ -93,13 +98,38 @@ def paper_matrix(path: Path, seed: int, scale: float = 1, compression: str | Non
             for name, dtype in (("data", np.float32), ("indices", np.int32))
         )
         per_cell = [[0]]
-        for start in range(0, len(types), 1_000):
-            block = types[start : start + 1_000]
+        for block in blocks:
             counts = rng.poisson(profiles[block] * rng.lognormal(0, 0.4, (len(block), 1)))
             rows, columns = counts.nonzero()
             for dataset, values in ((data, counts[rows, columns]), (indices, columns)):
-                dataset.resize((len(dataset) + len(values),))
-                dataset[-len(values) :] = values
-            per_cell.append(np.bincount(rows, minlength=len(block)))
+                start = len(dataset)
+                dataset.resize((start + n_copies * len(values),))
+                dataset[start:] = np.tile(values.astype(dataset.dtype), n_copies)
+            per_cell += [np.bincount(rows, minlength=len(block))] * n_copies
         matrix["indptr"] = np.cumsum(np.concatenate(per_cell))
     return path
+
+
+def gene_sets(path: Path, seed: int, scale: float = 1) -> None:
+    """10,000 sets of the matrix's genes, as a GMT file."""
+    rng, genes = np.random.default_rng(seed), np.array([f"ENSG{i:011d}" for i in range(23_038)])
+    with path.open("w") as gmt:
+        for number, size in enumerate(rng.lognormal(3.7, 1.1, int(10_000 * scale)).clip(5, 2_000)):
+            members = rng.choice(genes, int(size), replace=False)
+            print(f"set{number}", "simulated", *members, sep="\t", file=gmt)
+
+
+def halo_export(path: Path, seed: int, scale: float = 1) -> None:
+    """300,000 nuclei of three types, with a TREG's puncta."""
+    rng, n = np.random.default_rng(seed), int(300_000 * scale)
+    types, sizes = rng.integers(3, size=n), rng.gamma(20, 1 / 20, n)
+    columns = {
+        "Analysis Region": rng.choice(["section1", "section2", "section3"], n),
+        "XMax": rng.integers(40_000, size=n),
+        "YMax": rng.integers(40_000, size=n),
+        "AKT3 (Opal 570) Copies": rng.poisson((9 - 3 * types) * sizes),
+        "Nucleus Area (μm²)": (40 * sizes).round(4),
+    }
+    for code, marker in enumerate(("SLC17A7", "GAD1", "MBP")):
+        columns[f"{marker} Copies"] = (types == code) * rng.poisson(6, n)
+    write_table(pa.table(columns), path)

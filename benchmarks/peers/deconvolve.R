@@ -1,4 +1,4 @@
-# Usage: deconvolve.R signature|music|bisque|scdc|dwls CELLS.h5ad BULK OUT.tsv [GENES.txt]
+# Usage: deconvolve.R music|bisque|scdc|dwls CELLS.h5ad BULK OUT.tsv [GENES.txt]
 source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "cells.R"))
 arguments <- commandArgs(trailingOnly = TRUE)
 method <- arguments[1]
@@ -12,10 +12,9 @@ reference <- function() {
     labels <- as.data.frame(SummarizedExperiment::colData(cells))
     Biobase::ExpressionSet(as.matrix(counts), Biobase::AnnotatedDataFrame(labels))
 }
-if (method %in% c("signature", "music")) suppressMessages(library(MuSiC))
+if (method == "music") suppressMessages(library(MuSiC))
 
 result <- timed(method, switch(method,
-    signature = music_basis(cells, clusters = "cell_type", samples = "donor")$Disgn.mtx,
     music = music_prop(
         bulk, cells, markers = genes, clusters = "cell_type", samples = "donor", verbose = FALSE
     )$Est.prop.weighted,
