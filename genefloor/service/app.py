@@ -1,32 +1,25 @@
 """The HTTP application: the API under /v1, and the page."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.datastructures import MutableHeaders
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from genefloor.errors import GenefloorError
-from genefloor.queries.contents import list_tissues
-from genefloor.queries.search import search
-from genefloor.queries.tregs import tregs
-from genefloor.resource.snapshot import Snapshot
-from genefloor.resource.store import StoreLike, is_url
+from genefloor.resource.store import StoreLike
 from genefloor.service.answers import Kept
-from genefloor.service.content import with_notes
-from genefloor.service.drawings import load_libraries
+from genefloor.service.middleware import HeadAsGet, SafeHeaders
 from genefloor.service.problems import handle_problems
 from genefloor.service.releases import Releases
 from genefloor.service.routes import drawings, queries, releases, uploads
 from genefloor.service.shapes import PROBLEMS
 from genefloor.service.uploads import BodyLimits
+from genefloor.service.warming import keep_warm
 from genefloor.service.workers import Lane
 from genefloor.version import __version__
 
@@ -34,16 +27,6 @@ PAGE = Path(__file__).with_name("page")
 QUERY_THREADS = 8
 WAITING_UPLOADS = 6
 HEAVY_QUERIES_IN_HAND = 64
-_SECONDS_BETWEEN_LOOKS = 5
-_HEADERS = {
-    # Reports carry their own styles and images; nothing but the page's own files may run.
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-        "base-uri 'none'; object-src 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
-}
 
 
 def create_app(
@@ -68,7 +51,7 @@ def create_app(
         anyio.to_thread.current_default_thread_limiter().total_tokens = QUERY_THREADS
         async with anyio.create_task_group() as background:
             if warm:
-                background.start_soon(_keep_warm, app)
+                background.start_soon(keep_warm, app)
             yield
             background.cancel_scope.cancel()
 
@@ -91,7 +74,8 @@ def create_app(
     _add_page(app)
     handle_problems(app)
     app.add_middleware(BodyLimits)
-    app.add_middleware(_SafeHeaders)
+    app.add_middleware(SafeHeaders)
+    app.add_middleware(HeadAsGet)
     if origins:
         app.add_middleware(
             CORSMiddleware,
@@ -114,39 +98,3 @@ def _add_page(app: FastAPI) -> None:
         return RedirectResponse("./#/api")
 
     app.mount("/page", StaticFiles(directory=PAGE))
-
-
-class _SafeHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        await self.app(scope, receive, with_headers)
-
-
-async def _keep_warm(app: FastAPI) -> None:
-    warmed = None
-    while True:
-        # A request that meets the same fault reports it.
-        with suppress(GenefloorError, HTTPException):
-            snapshot = await anyio.to_thread.run_sync(app.state.releases.snapshot, None)
-            if snapshot is not warmed:
-                warmed = snapshot
-                # Of a remote store, only what is asked for is fetched.
-                if not is_url(app.state.releases.address):
-                    await anyio.to_thread.run_sync(with_notes, _read_ahead, snapshot)
-                await app.state.heavy_queries.run(load_libraries, snapshot)
-        await anyio.sleep(_SECONDS_BETWEEN_LOOKS)
-
-
-def _read_ahead(snapshot: Snapshot) -> None:
-    for tissue in list_tissues(snapshot)["tissue"].unique().to_pylist():
-        tregs(snapshot, tissue)
-    search(snapshot, "a")

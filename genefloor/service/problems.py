@@ -1,7 +1,6 @@
 """Errors as responses: a status, the command's message, and nothing about the server."""
 
 import json
-import re
 from contextlib import suppress
 
 from fastapi import FastAPI, Request, Response
@@ -45,7 +44,7 @@ def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, InputError):
         return {NotFoundError: 404, TooLargeError: 413}.get(type(error), 422), str(error)
     assert isinstance(error, StoreError)
-    logger.error("%s", re.sub(r"\S+://\S+", lambda url: without_credentials(url[0]), str(error)))
+    logger.error("%s", without_credentials(str(error)))
     return 503, (
         "A file of the store is damaged or cannot be fetched, so there is no answer. The server's "
         "log names it; `genefloor release verify` finds all damage."

@@ -1,5 +1,6 @@
 """Listening on a port."""
 
+import gc
 import ipaddress
 import socket
 from collections.abc import Sequence
@@ -52,6 +53,8 @@ def serve(
             access_log=access_log,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
+        # Otherwise each full collection walks the libraries' objects, and stalls a query by 0.1 s.
+        gc.freeze()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(settings).run([listener])
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from genefloor.errors import InputError
-from genefloor.formats.files import damaged, open_input
+from genefloor.formats.files import HDF5_MAGIC, damaged, open_input
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 _BLOCK_BYTES = 1 << 20
@@ -111,22 +111,15 @@ def _parquet_size(path: Path, room: int) -> int:
 def _hdf5_size(path: Path, room: int) -> int:
     import h5py
 
-    sizes: list[int] = []
-
-    def add(name: str, link: Any) -> None:
-        if not isinstance(link, h5py.HardLink):
-            raise _ReachesOutError
-        if isinstance(found := file[name], h5py.Dataset):
-            if found.external or found.is_virtual:
-                raise _ReachesOutError
-            sizes.append((found.size or 0) * max(found.dtype.itemsize, _BYTES_A_VALUE))
-
+    links: dict[str, Any] = {}
     with h5py.File(path, "r") as file:
-        links: list[tuple[str, Any]] = []
-        file.visititems_links(lambda name, link: links.append((name, link)))
-        for name, link in links:
-            add(name, link)
-    return sum(sizes)
+        file.visititems_links(links.__setitem__)
+        if not all(isinstance(link, h5py.HardLink) for link in links.values()):
+            raise _ReachesOutError
+        arrays = [file[name] for name in links if isinstance(file[name], h5py.Dataset)]
+        if any(array.external or array.is_virtual for array in arrays):
+            raise _ReachesOutError
+        return sum((each.size or 0) * max(each.dtype.itemsize, _BYTES_A_VALUE) for each in arrays)
 
 
 class _ReachesOutError(Exception):
@@ -134,4 +127,4 @@ class _ReachesOutError(Exception):
 
 
 _DAMAGE = (OSError, EOFError, KeyError, RuntimeError, TypeError, ValueError)
-_CONTAINERS = {b"PK": _workbook_size, b"PAR1": _parquet_size, b"\x89HDF": _hdf5_size}
+_CONTAINERS = {b"PK": _workbook_size, b"PAR1": _parquet_size, HDF5_MAGIC: _hdf5_size}

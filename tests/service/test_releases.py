@@ -4,6 +4,7 @@ import hashlib
 import socket
 import time
 
+import pyarrow as pa
 import pytest
 
 import genefloor
@@ -48,6 +49,7 @@ def test_a_pinned_answer_has_an_etag(server):
     first = server.get("tregs", **asked)
     known = {"If-None-Match": first.headers["ETag"]}
 
+    assert server.http.head("tregs", params=asked).headers["ETag"] == first.headers["ETag"]
     assert "max-age" in first.headers["Cache-Control"]
     assert server.get("tregs", 304, known, **asked).headers["Genefloor-Release"] == "demo"
     assert server.get("tregs", 200, known, top=2, **asked).headers["ETag"] != first.headers["ETag"]
@@ -70,8 +72,6 @@ def test_a_refusal_names_its_cause_and_its_release(route, asked, status, words, 
 
 
 def test_a_file_is_never_cut_short_unasked():
-    import pyarrow as pa
-
     def query(_):
         return pa.table({"n": range(10_001)})
 
