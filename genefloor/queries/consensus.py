@@ -58,9 +58,8 @@ class _Genes:
     is_versioned: bool
 
     @classmethod
-    def of(cls, rows: pa.Table, names: _Names) -> "_Genes":
-        ids, symbols = names.codes(rows["gene_id"]), names.codes(rows["symbol"])
-        is_versioned = pc.any(pc.match_substring_regex(rows["gene_id"][:50], r"\.\d|\|")).as_py()
+    def of(cls, ids: Integers, symbols: Integers, texts: pa.ChunkedArray) -> "_Genes":
+        is_versioned = pc.any(pc.match_substring_regex(texts[:50], r"\.\d|\|")).as_py()
         lone = np.where(np.bincount(symbols)[symbols] == 1, symbols, _NO_NAME)
         return cls(ids, symbols, lone, bool(is_versioned))
 
@@ -159,12 +158,15 @@ def _dataset(snapshot: Snapshot, dataset: str, names: _Names) -> _Dataset:
     item = snapshot.require("dataset", dataset)
     # Every subset lists the same genes, so the first one's will do.
     rows = snapshot.read(DATASET_GENES, item, ["gene_id", "symbol"])
-    measured = _Genes.of(rows.slice(0, described(snapshot, dataset)["n_genes"]), names)
-    own = _Genes.of(ranked, names)
+    rows = rows.slice(0, described(snapshot, dataset)["n_genes"])
+    both = pa.chunked_array([*rows["gene_id"].chunks, *rows["symbol"].chunks])
+    ids, symbols = np.split(names.codes(both), 2)
+    places = positions_in(rows["gene_id"], ranked["gene_id"].combine_chunks()).astype(np.int32)
+    by_rank = np.flatnonzero(places >= 0)[np.argsort(places[places >= 0])]
     return _Dataset(
-        measured=measured,
-        ranked=own,
-        places=names.positions(measured.ids, own.ids),
+        measured=_Genes.of(ids, symbols, rows["gene_id"]),
+        ranked=_Genes.of(ids[by_rank], symbols[by_rank], ranked["gene_id"]),
+        places=places,
         relative_ranks=ranked["relative_rank"].to_numpy(),
         flags={
             row: text.split(";") for row, text in enumerate(ranked["flags"].to_pylist()) if text

@@ -59,6 +59,8 @@ PROBLEMS: Responses = {
         503: "The store is damaged or cannot be reached",
     }.items()
 }
+# uvicorn itself refuses an address past 64 kB, in plain text.
+PROBLEMS[400]["content"] = {"text/plain": {}}
 _UNCHANGED: Responses = {304: {"description": "The ETag in If-None-Match still holds"}}
 
 

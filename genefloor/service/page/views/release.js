@@ -53,7 +53,7 @@ async function changes(before) {
   const answer = await get("release/diff", { before });
   return [
     notes(answer),
-    table("Changes", answer.rows, answer.columns.map((name) => [name, name, { prose: name === "cause" }])),
+    table("Changes", answer.rows, answer.columns.map((name) => [name, name[0].toUpperCase() + name.slice(1), { prose: name === "cause" }])),
   ];
 }
 
