@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from genefloor.resource.store import StoreLike
 from genefloor.service.answers import Kept
-from genefloor.service.middleware import HeadAsGet, SafeHeaders
+from genefloor.service.middleware import HeadAsGet, SafeHeaders, StopsQuietly
 from genefloor.service.problems import handle_problems
 from genefloor.service.releases import Releases
 from genefloor.service.routes import drawings, queries, releases, uploads
@@ -76,6 +76,7 @@ def create_app(
     app.add_middleware(BodyLimits)
     app.add_middleware(SafeHeaders)
     app.add_middleware(HeadAsGet)
+    app.add_middleware(StopsQuietly)
     if origins:
         app.add_middleware(
             CORSMiddleware,

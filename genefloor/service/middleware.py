@@ -1,6 +1,10 @@
 """What holds for every route."""
 
+import asyncio
+from contextlib import suppress
+
 from starlette.datastructures import MutableHeaders
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -27,6 +31,24 @@ class SafeHeaders:
             await send(message)
 
         await self.app(scope, receive, with_headers)
+
+
+class StopsQuietly:
+    """uvicorn cancels the requests that outlast a shutdown, which would each log a traceback."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except asyncio.CancelledError:
+            if scope["type"] != "http":
+                raise
+            body = {"detail": "The server is stopping. Try again later.", "release": None}
+            # It is too late for that if the answer had begun.
+            with suppress(RuntimeError):
+                await JSONResponse(body, 503)(scope, receive, send)
 
 
 class HeadAsGet:

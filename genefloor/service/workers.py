@@ -1,6 +1,7 @@
 """Heavy work, in other processes and a bounded amount at a time, so that queries never wait."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -67,4 +68,6 @@ def open_in_worker(address: str, entry: Entry | None) -> Snapshot:
 @cache
 def _releases(address: str) -> Releases:
     os.nice(_NICENESS)
+    # Ctrl-C reaches every process of the terminal, but ending a job is up to the server.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     return Releases(address)
