@@ -1,6 +1,8 @@
 """A labelled single-cell matrix to a stored data set."""
 
+import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from genefloor.builders import subsets
@@ -79,13 +81,16 @@ def build_dataset(
         raise InputError("--min-cells must be at least 2, and --rare-cells and --seed at least 0.")
     given: dict[str, Any] = {"species": species, "tissue": tissue, "assay": assay, "age": age}
     given |= {"disease": disease, "max_zero": max_zero, "ontology": ontology}
-    facts = checked_facts(name, **given)
     roles = {"cell_type": cell_type, "donor": donor, "region": region, "condition": by}
     columns = {role: column for role, column in roles.items() if column is not None}
     excluded = [exclude_types] if isinstance(exclude_types, str) else list(exclude_types)
     exclusions: dict[str, Any] = {"min_cells": min_cells, "exclude_types": excluded}
     settings = {"layer": layer, "rare_cells": rare_cells, "only": only, "seed": seed}
-    with building(store) as build, open_matrix(matrix, layer, cells) as opened:
+    with building(store) as build, ExitStack() as stack:
+        if isinstance(matrix, str | os.PathLike) and (file := existing(matrix)).is_file():
+            build.hashing.start(file)  # The other core is idle until the libraries have loaded.
+        facts = checked_facts(name, **given)
+        opened = stack.enter_context(open_matrix(matrix, layer, cells))
         parameters = given | columns | exclusions | settings
         staged = build.new_item("dataset", name, parameters, method_version=METHOD_VERSION)
         for path in opened.files:

@@ -78,7 +78,9 @@ class DonorProfiles:
     def _add(self, batch: range, block: CountBlock, cells: slice | Integers) -> None:
         sizes = self.atlas.totals[cells], self.atlas.size_factors[cells]
         groups = self._groups_in(batch, cells)
-        add_cells(block.indptr, block.genes, block.counts, groups, *sizes, self.sums)
+        # Taking a group's cells together keeps its sums in the cache; their order stays as it is.
+        order = np.argsort(groups, kind="stable")
+        add_cells(block.indptr, block.genes, block.counts, groups, order, *sizes, self.sums)
 
     def _add_first_batch(self, block: CountBlock) -> None:
         self._add(self.batches[0], block, block.cells)

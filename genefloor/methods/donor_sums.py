@@ -16,14 +16,14 @@ def add_cells(
     genes: Integers,
     counts: Integers,
     groups: Integers,
+    order: Integers,
     totals: Integers,
     size_factors: Floats,
     sums: Floats,
 ) -> None:
-    """Add each cell to `sums[group, gene]`, in the order that `donor_profile` unpacks."""
+    """Add the cells, taken in `order`, to `sums[group, gene]` as `donor_profile` unpacks them."""
     small = np.empty(SMALL_COUNTS)
-    # Taking a group's cells together keeps its sums in the cache; their order stays as it is.
-    for cell in np.argsort(groups, kind="mergesort"):
+    for cell in order:
         if groups[cell] < 0:
             continue
         row, size_factor, per_count = sums[groups[cell]], size_factors[cell], 1 / totals[cell]

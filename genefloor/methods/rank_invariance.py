@@ -20,18 +20,20 @@ def rank_counts(values: Integers, ranks: Integers) -> None:
         tally = tallies[0, value] + tallies[1, value] + tallies[2, value] + tallies[3, value]
         small_ranks[value] = 2 * below + tally + 1
         below += tally
-    large, n_large = np.empty(len(values) - below, np.int32), 0
+    # Each key is a large count above its position, so one sort orders both.
+    keys, n_large = np.empty(len(values) - below, np.int64), 0
     for position in range(len(values)):
         ranks[position] = small_ranks[np.uint32(min(values[position], SMALL_COUNTS))]
         if values[position] >= SMALL_COUNTS:
-            large[n_large] = position
+            keys[n_large] = np.int64(values[position]) << 32 | position
             n_large += 1
-    if n_large:
-        ordered = np.sort(values[large])
-        for place in large:
-            first = np.searchsorted(ordered, values[place], side="left")
-            after = np.searchsorted(ordered, values[place], side="right")
-            ranks[place] = 2 * below + first + after + 1
+    keys.sort()
+    first = 0
+    for after in range(1, n_large + 1):
+        if after == n_large or keys[after] >> 32 != keys[first] >> 32:
+            for tied in range(first, after):
+                ranks[keys[tied] & 0xFFFFFFFF] = 2 * below + first + after + 1
+            first = after
 
 
 @kernel

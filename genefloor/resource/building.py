@@ -3,8 +3,8 @@
 import os
 import uuid
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -19,6 +19,7 @@ from genefloor.errors import InputError
 from genefloor.formats.files import open_output, sha256_of
 from genefloor.notes import note, warn
 from genefloor.resource import draft
+from genefloor.resource.hashing import Hashing
 from genefloor.resource.manifest import Item, Part, Source
 from genefloor.resource.opening import open_draft
 from genefloor.resource.schema import Table
@@ -36,7 +37,7 @@ class StagedItem:
 
     item: Item
     scratch: Path
-    hashing: ThreadPoolExecutor
+    hashing: Hashing
     hashes: list[tuple[Source, Future[str]]] = field(default_factory=list)
 
     @property
@@ -46,7 +47,7 @@ class StagedItem:
     def add_source(self, role: str, path: Path, **details: str | None) -> None:
         """Record an input, and start hashing it. `details` are fields of `Source`."""
         source = Source(role, **{"name": path.name, **details})  # type: ignore[arg-type]
-        self.hashes.append((source, self.hashing.submit(sha256_of, path)))
+        self.hashes.append((source, self.hashing.start(path)))
 
     def add_table(self, table: Table, values: Mapping[str, Any] | pa.Table) -> None:
         part = table.part(self.name, values)
@@ -88,7 +89,7 @@ class Build:
 
     draft: Snapshot
     scratch: Path
-    hashing: ThreadPoolExecutor
+    hashing: Hashing
     staged: list[StagedItem] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
 
@@ -120,17 +121,13 @@ class Build:
 def building(store: StoreLike) -> Iterator[Build]:
     """Run a builder. If the block fails, the store is left as it was."""
     local = Store.at(store)
-    hashing = ThreadPoolExecutor(1)
-    try:
-        with local.scratch() as scratch:
-            build = Build(open_draft(local), scratch, hashing)
-            yield build
-            build.items = [staged.finished() for staged in build.staged]
-            for name in {part.file_name for item in build.items for part in item.parts}:
-                _keep(scratch / name, local.objects / name)
-            sync(local.objects)
-    finally:
-        hashing.shutdown(cancel_futures=True)
+    with closing(Hashing()) as hashing, local.scratch() as scratch:
+        build = Build(open_draft(local), scratch, hashing)
+        yield build
+        build.items = [staged.finished() for staged in build.staged]
+        for name in {part.file_name for item in build.items for part in item.parts}:
+            _keep(scratch / name, local.objects / name)
+        sync(local.objects)
     if (held := _held.get()) is not None:
         held.extend(build.items)
     else:

@@ -1,12 +1,13 @@
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
 
 import genefloor
+from genefloor.resource.building import building
 from genefloor.resource.tables import markdown
 from genefloor.resource.tables.species import GENES
 
@@ -111,3 +112,14 @@ def test_a_part_is_checked_against_its_declaration():
 
 def test_the_docs_show_the_declared_tables():
     assert (Path(__file__).parents[2] / "docs/tables.md").read_text() == markdown(), "run make docs"
+
+
+def test_a_failed_builder_does_not_wait_for_a_large_input_to_be_hashed(tmp_path):
+    with (tmp_path / "large").open("wb") as sparse:
+        sparse.truncate(1 << 34)
+    with pytest.raises(KeyError), building(tmp_path / "store") as run:
+        hashed = run.hashing.start(tmp_path / "large")
+        while not hashed.running():
+            pass
+        raise KeyError
+    assert isinstance(hashed.exception(), CancelledError)
