@@ -24,7 +24,7 @@ _GTF_ATTRIBUTE = re.compile(r'([^\s;"#]+)[ \t]+(?:"([^"]*)"|([^\s;]+))|#.*')
 _GTF_START = re.compile(r'gene_id "[^"]+"; (?:gene_version "\d+"; )?transcript_id "[^"]+"')
 _GFF3_START = re.compile(r"\s*[^\s;=\"]+=")
 _GFF3_PARENT = re.compile(r"(?:^|;) *Parent=([^;]*)")
-_ID_PREFIX = re.compile(r"^(gene|transcript):")
+_ID_PREFIX = re.compile(r"(?i)^(gene|transcript):")
 _BIOTYPE_KEYS = ("gene_biotype", "gene_type", "biotype")
 _SYMBOL_KEYS = ("gene_name", "gene_symbol", "gene", "Name")
 # Tried in turn on a feature's type. GFF3 allows the Sequence Ontology's accessions as types.
@@ -32,10 +32,12 @@ _ROLES = {
     "exon": r"((pseudogenic|coding|noncoding)_)?exon|so:0000147",
     "cds": r"cds|so:0000316",
     "part": r"(\w+_|[35]'?-?)?utr|(start|stop)_codon",
-    "gene": r".*gene(_segment)?|so:0000704",
-    "transcript": r".*(rna|transcript)|so:0000234",
+    "gene": r".*gene|so:0000704",
+    "transcript": r".*(rna|transcript|gene_segment)|so:0000234",
+    "protein": r"protein|polypeptide",
 }
 _PARTS = frozenset({"exon", "cds", "part"})
+_NOT_TRANSCRIBED = frozenset({"protein", "other"})
 
 
 class _Loci(dict[tuple[str, str], Locus]):
@@ -63,6 +65,8 @@ def read_annotation_as(path: Path) -> tuple[str, list[Locus]]:
     loci = [locus for locus in found.values() if locus.own_span or locus.transcripts]
     if not loci:
         raise InputError(f"{path} has no gene, exon or CDS rows. Give a GTF or GFF3 annotation.")
+    for locus in loci:
+        _drop_loose_cds(locus)
     transcripts = (transcript for locus in loci for transcript in locus.transcripts.values())
     if bare := sum(not transcript.has_exons for transcript in transcripts):
         warn(
@@ -72,6 +76,14 @@ def read_annotation_as(path: Path) -> tuple[str, list[Locus]]:
     if not any(locus.biotype for locus in loci):
         _infer_biotypes(path, loci)
     return "GFF3" if is_gff3 else "GTF", loci
+
+
+def _drop_loose_cds(locus: Locus) -> None:
+    """CDS rows that name only the gene are no transcript of their own beside ones with exons."""
+    loose = locus.transcripts.get(locus.gene_id)
+    whole = next((own for own in locus.transcripts.values() if own.has_exons), None)
+    if loose and whole and not loose.has_exons:
+        whole.is_coding |= locus.transcripts.pop(locus.gene_id).is_coding
 
 
 def _infer_biotypes(path: Path, loci: list[Locus]) -> None:
@@ -95,7 +107,8 @@ def _role(kind: str) -> str:
 
 
 def _rows(path: Path) -> Iterator[_Row]:
-    for number, line in enumerate(text_lines(path), 1):
+    # GFF3 allows Latin-1, which turns up in notes that are not used here.
+    for number, line in enumerate(text_lines(path, errors="replace"), 1):
         if line[0] in "#>":
             if line.startswith(("##FASTA", ">")):
                 return
@@ -112,7 +125,7 @@ def _rows(path: Path) -> Iterator[_Row]:
             ) from None
         role = _role(kind[-60:])
         if not 1 <= start <= end < 2**53:
-            if role == "other":
+            if role in _NOT_TRANSCRIBED:
                 continue
             raise InputError(
                 f"{path}, line {number:,}: a feature from {first[:20]} to {last[:20]}. "
@@ -133,7 +146,7 @@ class _Gtf:
     def loci(self, rows: Iterator[_Row]) -> _Loci:
         last_start, last_sequence, transcript = "\n", "", None
         for number, sequence, role, start, end, strand, text in rows:
-            if role == "other":
+            if role in _NOT_TRANSCRIBED:
                 continue
             if text[-1:] != "\n" and text.count('"') % 2:
                 raise InputError(
@@ -225,7 +238,8 @@ class _Gff3:
                 self._add_feature(row)
         found, roots = _Loci(), dict[tuple[str, str], str]()
         for (name, sequence), feature in list(self.features.items()):
-            if feature.role == "other" and not feature.parts:
+            # TAIR gives each CDS its protein as a second parent.
+            if feature.role == "protein" or (feature.role == "other" and not feature.parts):
                 continue
             root_name = self._root(name, sequence, roots)
             root = self.features[root_name, sequence]
@@ -267,7 +281,7 @@ class _Gff3:
             feature.line, feature.role, feature.parent = number, role, intern(parent)
             feature.strand = strand
             feature.transcript_id = unquote(attributes.get("transcript_id", "")) or None
-            if not parent:
+            if not parent or role == "gene":
                 feature.gene_id = unquote(attributes.get("gene_id", "")) or None
                 feature.symbol = unquote(_first(attributes, _SYMBOL_KEYS) or "") or None
                 feature.biotype = unquote(_first(attributes, _BIOTYPE_KEYS) or "") or None
@@ -277,6 +291,8 @@ class _Gff3:
         """`roots` remembers the answer along long chains, which keeps the time linear."""
         visited = {name}
         while parent := (feature := self.features[name, sequence]).parent:
+            if feature.role == "gene" and self.features[parent, sequence].role == "other":
+                break  # An operon does not make its genes one.
             if parent in visited:
                 raise InputError(
                     f"{self.path}, line {feature.line:,}: {parent!r} is its own ancestor. Give "

@@ -1,7 +1,9 @@
 """A large table's columns, typed. Arrow reads a tidy file; `tables.py` reads any other."""
 
 from collections.abc import Iterator, Mapping
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +24,7 @@ LABEL = pa.dictionary(pa.int32(), pa.string())
 Types = Mapping[int, pa.DataType]
 
 _BLOCK_BYTES = 1 << 22
+_SLACK_BYTES = 1 << 16
 _BYTES_PER_COLUMN = 1 << 14
 _NULLS = ["", "NA", "N/A", "#N/A", "NULL", "null"]
 
@@ -45,21 +48,28 @@ def read_columns(table: OpenTable, types: Types, most: int | None = None) -> lis
 
 
 def line_blocks(path: Path, size: int = _BLOCK_BYTES) -> Iterator[pa.Buffer]:
-    """A file in blocks of whole lines; ArrowInvalid if a line may be over the limit."""
+    """A file in blocks of whole lines; ArrowInvalid if a line may be over the limit.
+
+    The blocks are Arrow's own memory: its threads abort the process if they hold Python's at exit.
+    """
     with open_input(path) as stream:
-        while start := stream.read(size):
-            room = MAX_LINE_BYTES - (len(start) - start.rfind(b"\n"))
-            rest = stream.readline(max(0, room))
-            if len(rest) >= room:
-                raise pa.ArrowInvalid("a line is longer than the limit of 16 MB")
-            yield arrow_copy(start, rest)
+        while True:
+            view = memoryview(block := pa.allocate_buffer(size + _SLACK_BYTES)).cast("B")
+            if not (n_read := cast(BufferedIOBase, stream).readinto(view[:size])):
+                return
+            rest = stream.readline(MAX_LINE_BYTES - size)
+            if len(rest) == MAX_LINE_BYTES - size:
+                raise pa.ArrowInvalid("a line is too long")
+            if len(rest) > _SLACK_BYTES:
+                yield arrow_copy(view[:n_read].tobytes() + rest)
+            else:
+                view[n_read : n_read + len(rest)] = rest
+                yield block[: n_read + len(rest)]
 
 
-def arrow_copy(start: bytes, rest: bytes = b"") -> pa.Buffer:
-    """Bytes in Arrow's own memory: a thread of Arrow's that holds Python's at exit aborts."""
-    block = pa.allocate_buffer(len(start) + len(rest))
-    view = memoryview(block).cast("B")
-    view[: len(start)], view[len(start) :] = start, rest
+def arrow_copy(content: bytes) -> pa.Buffer:
+    block = pa.allocate_buffer(len(content))
+    memoryview(block).cast("B")[:] = content
     return block
 
 

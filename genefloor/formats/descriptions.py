@@ -70,7 +70,7 @@ def describe(path: Path, layer: str | None = None) -> Description:
         return reader(path)
     is_text = not start.startswith((b"PK\x03\x04", b"\xd0\xcf", b"PAR1"))
     if extension(path) in {"gtf", "gff", "gff3"} or (
-        is_text and any(map(_ANNOTATION_ROW.match, islice(text_lines(path), 50)))
+        is_text and any(map(_ANNOTATION_ROW.match, islice(text_lines(path, "replace"), 50)))
     ):
         return _annotation(path)
     return _table(path, layer)

@@ -67,10 +67,10 @@ def damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is truncated or corrupt ({cause}). Copy or download it again.")
 
 
-def text_lines(path: Path) -> Iterator[str]:
+def text_lines(path: Path, errors: str = "strict") -> Iterator[str]:
     """Yield a text file's lines with their ends, refusing one past the limit before reading it."""
     with open_input(path) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), 1):
             if len(line) > MAX_LINE_BYTES:
                 raise InputError(

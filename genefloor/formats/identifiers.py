@@ -27,22 +27,43 @@ _GENES_BY_MONTH = {
 }
 
 
+def _replaced(ids: pa.Array, marks: bytes, pattern: str, replacement: str) -> pa.Array:
+    """The same array if no id holds any of the marks, which is far quicker to learn."""
+    text = bytes(ids.buffers()[2] or b"")
+    if not any(mark in text for mark in marks):
+        return ids
+    return pc.replace_substring_regex(ids, pattern, replacement)
+
+
 def _first_pipe_field(ids: pa.Array) -> pa.Array:
-    return pc.list_element(pc.split_pattern(ids, "|", max_splits=1), 0)
+    has_pipe = b"|" in bytes(ids.buffers()[2] or b"")
+    return pc.list_element(pc.split_pattern(ids, "|", max_splits=1), 0) if has_pipe else ids
 
 
 def _without_version(ids: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(_first_pipe_field(ids), _VERSIONED, r"\1\2")
+    return _replaced(ids, b".", _VERSIONED, r"\1\2")
 
 
 def _without_prefix(ids: pa.Array) -> pa.Array:
-    return _without_version(pc.replace_substring_regex(ids, r"^(gene|transcript|rna)[:-]", ""))
+    bare = _replaced(ids, b":-", r"^([Gg]ene|[Tt]ranscript|rna)[:-]", "")
+    return ids if bare is ids else _without_version(bare)
 
 
+def _without_name(ids: pa.Array) -> pa.Array:
+    """RSEM's --append-names writes ENSG00000141510.5_TP53."""
+    if not pc.and_(pc.starts_with(ids, "ENS"), pc.match_substring(ids, "_")).true_count:
+        return ids
+    guarded = pc.replace_substring(ids, PAR_Y, "/Y")
+    bare = pc.replace_substring_regex(guarded, r"^(ENS[A-Z]*[GT]\d+)(?:\.\d+)?(/Y)?_.+$", r"\1\2")
+    return pc.replace_substring(bare, "/Y", PAR_Y)
+
+
+# Each rule works on the spelling that the one before it left.
 _LOOSER_RULES: dict[str, Callable[[pa.Array], pa.Array]] = {
     "by the text before the first |": _first_pipe_field,
     "without the version": _without_version,
     "without a GFF3 prefix": _without_prefix,
+    "without an appended name": _without_name,
 }
 
 
@@ -90,16 +111,27 @@ def match_ids(ids: pa.Array, known: pa.Array) -> IdMatch:
     """Match exactly, then by looser rules among what is left, wherever that is one-to-one."""
     positions = positions_in(ids, known)
     by_rule = {"exactly": int((positions >= 0).sum())}
-    for rule, loosen in _LOOSER_RULES.items():
-        is_free = np.ones(len(known), bool)
-        is_free[positions[positions >= 0]] = False
-        waiting, free = np.flatnonzero(positions < 0), np.flatnonzero(is_free)
-        if not waiting.size or not free.size:
-            break
-        pairs = _one_to_one(loosen(ids.take(waiting)), loosen(known.take(free)))
-        positions[waiting[pairs >= 0]] = free[pairs[pairs >= 0]]
-        by_rule[rule] = int((pairs >= 0).sum())
+    waiting = np.flatnonzero(positions < 0)
+    if waiting.size:
+        free = np.flatnonzero(np.bincount(positions + 1, minlength=len(known) + 1)[1:] == 0)
+        own, theirs = _whole(ids.take(waiting)), _whole(known.take(free))
+        for rule, loosen in _LOOSER_RULES.items():
+            if not waiting.size or not free.size:
+                break
+            before, own, theirs = (own, theirs), loosen(own), loosen(theirs)
+            if own is before[0] and theirs is before[1]:
+                continue
+            is_paired = (pairs := _one_to_one(own, theirs)) >= 0
+            positions[waiting[is_paired]] = free[pairs[is_paired]]
+            by_rule[rule] = int(is_paired.sum())
+            is_free = np.bincount(pairs[is_paired], minlength=len(free)) == 0
+            waiting, own = waiting[~is_paired], own.filter(~is_paired)
+            free, theirs = free[is_free], theirs.filter(is_free)
     return IdMatch(positions, {rule: count for rule, count in by_rule.items() if count})
+
+
+def _whole(ids: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return (ids.combine_chunks() if isinstance(ids, pa.ChunkedArray) else ids).cast(pa.string())
 
 
 def _one_to_one(ids: pa.Array, known: pa.Array) -> Integers:

@@ -118,7 +118,7 @@ def _market_entries(
                 entries = parse_block(block, " ", 3, types, skip)
             except pa.ArrowInvalid:  # The format allows any run of blanks between numbers.
                 lines = (b" ".join(line.split()) for line in block.to_pybytes().splitlines())
-                entries = parse_block(arrow_copy(b"\n".join(lines), b"\n"), " ", 3, types, skip)
+                entries = parse_block(arrow_copy(b"\n".join(lines) + b"\n"), " ", 3, types, skip)
             if any(column.null_count for column in entries.columns):
                 raise ValueError("an entry lacks a number")
             genes, cells, counts = (column.to_numpy() for column in entries.columns)

@@ -119,6 +119,19 @@ def rows(*cells):
             ),
             [("g", "1", (5, 40), ["m"]), ("t", "1", (70, 90), [])],
         ),
+        (  # TAIR's proteins as second parents; genes within an operon
+            rows(
+                (1, "operon", 1, 99, "ID=o"),
+                (1, "gene", 1, 40, "ID=g;Parent=o"),
+                (1, "gene", 50, 99, "ID=h;Parent=o"),
+                (1, "mRNA", 1, 40, "ID=g.1;Parent=g"),
+                (1, "protein", 5, 30, "ID=g.1-Protein;Derives_from=g.1"),
+                (1, "exon", 1, 40, "Parent=g.1"),
+                (1, "CDS", 5, 30, "Parent=g.1,g.1-Protein;"),
+                (1, "CDS", 5, 30, "Parent=g"),
+            ),
+            [("g", "1", (1, 40), ["g.1"]), ("h", "1", (50, 99), [])],
+        ),
         (  # GENCODE's Y copies; a transcript without exons
             rows(
                 ("X", "exon", 1, 9, 'gene_id "G.1"; transcript_id "T.1";'),

@@ -16,6 +16,7 @@ from genefloor.notes import collected_notes
         (["ENST01.1", "ENST01.2"], ["ENST01"], [-1, -1]),
         (["ENST01"], ["ENST01.1", "ENST01.2"], [-1]),
         (["ENST01.1_PAR_Y", "ENST01.1"], ["ENST01", "ENST01_PAR_Y"], [1, 0]),
+        (["ENST01.1_PAR_Y", "ENSG02.5_TP53", "gene:g1"], ["ENST01", "g1", "ENSG02"], [-1, 2, 1]),
     ],
 )
 def test_looser_rules_apply_only_one_to_one(ids, known, positions):
