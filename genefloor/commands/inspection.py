@@ -1,6 +1,10 @@
 """The command that says what files are."""
 
 import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging import LogRecord
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +13,7 @@ from typer import Argument, Exit, Option
 from genefloor.commands.common.groups import app
 from genefloor.commands.common.options import Out, Release, Store
 from genefloor.errors import SOME_FAILED, InputError
-from genefloor.notes import warn
+from genefloor.notes import logger, warn
 
 
 @app.command()
@@ -34,7 +38,8 @@ def inspect(
 
     snapshot = opened(store, release, species) if species or dataset else None
     check_destinations(snapshot, [out], files)
-    rows = inspect(snapshot, files, species=species, dataset=dataset, layer=layer)
+    with _each_note_once():
+        rows = inspect(snapshot, files, species=species, dataset=dataset, layer=layer)
     records = rows.to_pylist()
     problems = [row["problem"] for row in records if row["problem"]]
     if len(problems) == len(records):
@@ -48,6 +53,22 @@ def inspect(
         answer(snapshot, rows, out, [path for sheet in sheets for path in listed_files(sheet)])
     if problems:
         raise Exit(SOME_FAILED)
+
+
+@contextmanager
+def _each_note_once() -> Iterator[None]:
+    """A table of genes is read both as a bulk table and as libraries."""
+    seen: Counter[str] = Counter()
+
+    def is_new(record: LogRecord) -> bool:
+        seen[record.getMessage()] += 1
+        return seen[record.getMessage()] == 1
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
 
 
 def _card(row: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from sys import intern
 from urllib.parse import unquote
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.files import text_lines
+from genefloor.formats.files import damaged, text_lines
 from genefloor.formats.identifiers import PAR_Y
 from genefloor.formats.loci import Locus, Span, Transcript
 from genefloor.notes import note, warn
@@ -22,6 +22,7 @@ _Row = tuple[int, str, str, int, int, str, str]
 _GTF_ATTRIBUTE = re.compile(r'([^\s;"#]+)[ \t]+(?:"([^"]*)"|([^\s;]+))|#.*')
 # Nearly all rows start so, and then the rest need not be parsed.
 _GTF_START = re.compile(r'gene_id "[^"]+"; (?:gene_version "\d+"; )?transcript_id "[^"]+"')
+_GTF_END = re.compile(r'(?:[^"#]*+"[^"]*+")++(?:[^"#]*;)? *(?:#.*)?')
 _GFF3_START = re.compile(r"\s*[^\s;=\"]+=")
 _GFF3_PARENT = re.compile(r"(?:^|;) *Parent=([^;]*)")
 _ID_PREFIX = re.compile(r"(?i)^(gene|transcript):")
@@ -134,6 +135,10 @@ def _rows(path: Path) -> Iterator[_Row]:
         yield number, sequence, role, start, end, strand, attributes
 
 
+def _cut_short(path: Path, number: int) -> InputError:
+    return damaged(path, f"line {number:,} ends in the middle of its attributes")
+
+
 def _first(attributes: dict[str, str], keys: tuple[str, ...]) -> str | None:
     return next(filter(None, map(attributes.get, keys)), None)
 
@@ -148,11 +153,8 @@ class _Gtf:
         for number, sequence, role, start, end, strand, text in rows:
             if role in _NOT_TRANSCRIBED:
                 continue
-            if text[-1:] != "\n" and text.count('"') % 2:
-                raise InputError(
-                    f"{self.path}, line {number:,}: it ends within quotes, so the file is "
-                    "truncated. Copy or download it again."
-                )
+            if text[-1:] != "\n" and '"' in text and not _GTF_END.fullmatch(text):
+                raise _cut_short(self.path, number)
             if role not in _PARTS:
                 self._add_own_row(number, sequence, role, (start, end), strand, text)
                 continue
@@ -232,6 +234,8 @@ class _Gff3:
 
     def loci(self, rows: Iterator[_Row]) -> _Loci:
         for row in rows:
+            if row[-1][-1:] != "\n" and not self._seems_whole(row):
+                raise _cut_short(self.path, row[0])
             if row[2] in _PARTS:
                 self._add_part(row)
             elif row[2] != "other" or "ID=" in row[-1]:
@@ -251,6 +255,12 @@ class _Gff3:
                 own_name = (feature.transcript_id or _plain(name)).removesuffix(PAR_Y)
                 locus.transcript(own_name, feature.parts.strand).take(feature.parts)
         return found
+
+    def _seems_whole(self, row: _Row) -> bool:
+        """A last line without its end was typed so, or cut off within a key or a parent's name."""
+        key, is_pair, names = row[-1].rstrip("; ").rpartition(";")[2].partition("=")
+        is_unknown = key == "Parent" and (names.split(",")[-1], row[1]) not in self.features
+        return key == "." or bool(is_pair and names and not (is_unknown and self.features))
 
     def _add_part(self, row: _Row) -> None:
         number, sequence, role, start, end, strand, text = row

@@ -44,9 +44,9 @@ def _read(path: Path, _version: object) -> CountTable:
 def count_table(opened: OpenTable) -> CountTable:
     table = read_gene_table(opened, MAX_TARGETS)
     if scaled := list(filter(_NOT_COUNTS.search, table.columns)):
-        found = f"{table.source}: {examples(scaled, 6)} hold coverage or scaled values, not reads"
+        found = f"{table.source} has coverage or scaled values, not reads, in {examples(scaled, 6)}"
         if len(scaled) == len(table.columns):
             raise InputError(f"{found}. Give the table of raw counts.")
-        note(f"{found}, and are left out.")
+        note(f"{found}; these are left out.")
     columns = {name: own.to_numpy() for name, own in table.columns.items() if name not in scaled}
     return CountTable(table.writer, table.ids, table.length, columns)

@@ -280,7 +280,7 @@ def _has_samples(table: OpenTable) -> bool:
 
 def _gene_table(path: Path, table: OpenTable) -> Description:
     row: dict[str, Any] = {"kind": "gene table"}
-    if not table.has_header and table.head[0][0] == "N_unmapped":
+    if table.head[0][0] == "N_unmapped" and (not table.has_header or "unstranded" in table.header):
         counts = read_count_table(path)
         sums = ", ".join(f"{name} {own.sum():,.0f}" for name, own in counts.columns.items())
         row |= {"format": "STAR", "units": "counts", "n_genes": len(counts.ids), "n_samples": 1}
@@ -297,5 +297,6 @@ def _gene_table(path: Path, table: OpenTable) -> Description:
     row |= {"n_genes": len(bulk.gene_ids), "n_samples": len(bulk.samples)}
     row["commands"] = "deconvolve" + ", call" * (not is_scaled)
     row["commands"] += ", build dataset --cells" * (are_whole and len(bulk.samples) > 20)
-    libraries = [] if is_scaled else listed_libraries(path, None)[0]
+    names = [] if is_scaled else bulk.samples
+    libraries = [Library(abundances.library_name(name), path, {}, name) for name in names]
     return Description(row, genes=bulk.gene_ids, libraries=libraries, bulk=bulk)

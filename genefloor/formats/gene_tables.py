@@ -31,7 +31,7 @@ _ABOUT_GENES = re.compile(
 )
 _ID_TITLE = re.compile(
     r"(genes?|ids?|names?|symbols?|features?|ensembl|entrez|transcript|target|samples?|cells?|"
-    r"barcodes?|probe|row|index|hugo|hgnc|tracking|x|unnamed0|indexlevel0)*"
+    r"barcodes?|probe|ref|row|index|hugo|hgnc|tracking|x|unnamed0|indexlevel0)*"
 )
 
 

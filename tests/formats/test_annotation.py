@@ -147,7 +147,7 @@ def rows(*cells):
     ],
 )
 def test_dialects(tmp_path, text, wanted):
-    (tmp_path / "a").write_text(text)
+    (tmp_path / "a").write_text(text.rstrip())
     loci = read_annotation(tmp_path / "a")
     assert [(g.gene_id, g.sequence, g.span, list(g.transcripts)) for g in loci] == wanted
 
@@ -165,6 +165,8 @@ def test_stringties_merged_genes_are_reported(run, tmp_path):
     ("text", "message"),
     [
         (rows((1, "exon", 1, 9, 'gene_id "abc";'))[:-4], "truncated"),
+        (rows((1, "exon", 1, 9, 'gene_id "a"; transcript_id "b";'))[:-9], "truncated"),
+        (rows((1, "gene", 1, 9, "ID=abc"), (1, "exon", 1, 9, "Parent=abc"))[:-2], "truncated"),
         (rows((1, "exon", 9, 1, 'gene_id "a";')), "line 1: a feature from 9 to 1"),
         (rows((1, "mRNA", 1, 9, "ID=a;Parent=b"), (1, "gene", 1, 9, "ID=b;Parent=a")), "ancestor"),
     ],
