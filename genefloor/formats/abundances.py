@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from genefloor.arrays import Floats
 from genefloor.errors import InputError, examples
-from genefloor.formats.columns import NUMBER, TEXT, read_columns
+from genefloor.formats.columns import NUMBER, TEXT, check_rows, read_columns
 from genefloor.formats.count_tables import MAX_TARGETS, CountTable, count_table, read_count_table
 from genefloor.formats.files import HDF5_MAGIC, damaged, first_bytes
 from genefloor.formats.gene_tables import open_gene_table
@@ -52,9 +52,8 @@ def read_abundances(path: Path, column: str | None = None) -> Abundances:
     elif source := quantifier((table := open_quantification(path)).header):
         library = _from_quantifier(table, source)
     else:
-        library = _from_count_table(path, count_table(table), None)
-    if len(library.ids) > MAX_TARGETS:
-        raise _too_many(path)
+        counts = count_table(table) if path.is_fifo() else read_count_table(path)
+        library = _from_count_table(path, counts, None)
     _check_values(path, library)
     return _unrounded(library) if library.source.startswith("RSEM") else library
 
@@ -123,8 +122,6 @@ def _from_quantifier(table: OpenTable, source: str) -> Abundances:
     target, *numbers = map(TextTable(table.path, table.header, [], []).position, _LAYOUTS[source])
     types = {target: TEXT} | dict.fromkeys(numbers, NUMBER)
     ids, *columns = read_columns(table, types, MAX_TARGETS)
-    if len(ids) > MAX_TARGETS:
-        raise _too_many(table.path)
     length, effective, counts, tpm = (column.to_numpy() for column in columns)
     if 0 < tpm.sum() < 990_000 and tpm.max() > _LARGEST_LOG:
         warn(f"{table.path}: TPM sums to {tpm.sum():,.0f}, not a million, so rows are missing.")
@@ -140,8 +137,7 @@ def _from_hdf5(path: Path) -> Abundances:
                 raise InputError(
                     f"{path} is HDF5, but not kallisto's. For single cells, use `call-cells`."
                 )
-            if file["aux/ids"].size > MAX_TARGETS:
-                raise _too_many(path)
+            check_rows(path, file["aux/ids"].size, MAX_TARGETS)
             ids = pa.array(file["aux/ids"].asstr()[:], pa.string())
             length, effective, counts = (
                 file[name][:].astype(float).reshape(len(ids))
@@ -179,13 +175,6 @@ def _unrounded(library: Abundances) -> Abundances:
     assert library.tpm is not None
     exact = tpm_from(library.counts, library.effective_length) * library.tpm.sum() / 1e6
     return replace(library, tpm=np.where(library.tpm < 1, exact, library.tpm))
-
-
-def _too_many(path: Path) -> InputError:
-    return InputError(
-        f"{path} has more than {MAX_TARGETS:,} targets, the limit. "
-        "Check that it is one library's quantification."
-    )
 
 
 def _check_values(path: Path, library: Abundances) -> None:

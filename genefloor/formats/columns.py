@@ -1,6 +1,7 @@
 """A large table's columns, typed. Arrow reads a tidy file; `tables.py` reads any other."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -32,19 +33,34 @@ _NULLS = ["", "NA", "N/A", "#N/A", "NULL", "null"]
 def read_columns(table: OpenTable, types: Types, most: int | None = None) -> list[pa.ChunkedArray]:
     """The columns at these positions, of which the first names the row.
 
-    A missing number is null or NaN. Reading stops soon after `most` rows.
+    A missing number is null or NaN. A table of more than `most` rows is refused early.
     """
     if table.source.form == PARQUET:
-        return _from_parquet(table, types)
+        return _from_parquet(table, types, most)
     if table.source.form != WORKBOOK and table.path.is_file():
-        try:
-            columns = _as_written(table, types, most)
-        except pa.ArrowInvalid:
-            columns = None
-        if columns is not None:
-            return columns
+        with suppress(pa.ArrowInvalid):
+            if (columns := _as_written(table, types, most)) is not None:
+                return columns
+        with suppress(pa.ArrowInvalid):
+            _check_lines(table, most)
     parts = (_typed(part, types) for part in table.parts(whole_rows=True))
-    return _joined(parts, types, most)
+    return _joined(table.path, parts, types, most)
+
+
+def check_rows(path: Path, n_rows: int, most: int | None) -> None:
+    if most is not None and n_rows > most:
+        raise InputError(
+            f"{path} has more than {most:,} targets, the limit. "
+            "Check that it is one library's quantification."
+        )
+
+
+def _check_lines(table: OpenTable, most: int | None) -> None:
+    """Counting lines takes a hundredth of the time of reading them with care."""
+    n_rows = -table.header_line
+    for block in line_blocks(table.path) if most else ():
+        n_rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        check_rows(table.path, n_rows, most)
 
 
 def line_blocks(path: Path, size: int = _BLOCK_BYTES) -> Iterator[pa.Buffer]:
@@ -109,7 +125,7 @@ def _as_written(table: OpenTable, types: Types, most: int | None) -> list[pa.Chu
 
     size = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * width), MAX_LINE_BYTES // 2)
     blocks = ordered_map(parsed, enumerate(line_blocks(table.path, size)))
-    columns = [_tidied(column) for column in _joined(blocks, types, most)]
+    columns = [_tidied(column) for column in _joined(table.path, blocks, types, most)]
     names = columns[0]
     head = table.head
     numbers = ((at, own) for at, own in zip(types, columns, strict=True) if own.type == NUMBER)
@@ -179,21 +195,21 @@ def _typed(part: TextTable, types: Types) -> list[pa.ChunkedArray]:
 
 
 def _joined(
-    parts: Iterator[list[pa.ChunkedArray]], types: Types, most: int | None
+    path: Path, parts: Iterator[list[pa.ChunkedArray]], types: Types, most: int | None
 ) -> list[pa.ChunkedArray]:
     chunks: list[list[pa.Array]] = [[] for _ in types]
     n_rows = 0
     for part in parts:
         for own, column in zip(chunks, part, strict=True):
             own += column.chunks
-        if most is not None and (n_rows := n_rows + len(part[0])) > most:
-            break
+        check_rows(path, n_rows := n_rows + len(part[0]), most)
     return [pa.chunked_array(own, kind) for own, kind in zip(chunks, types.values(), strict=True)]
 
 
-def _from_parquet(table: OpenTable, types: Types) -> list[pa.ChunkedArray]:
+def _from_parquet(table: OpenTable, types: Types, most: int | None) -> list[pa.ChunkedArray]:
     labels = [table.header[position] for position, kind in types.items() if kind == LABEL]
     file, names = open_parquet(table.path, labels)
+    check_rows(table.path, file.metadata.num_rows, most)
     try:
         rows = file.read([names[position] for position in types])
         rows.validate(full=True)

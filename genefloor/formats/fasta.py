@@ -61,12 +61,12 @@ def _pieces(path: Path) -> Iterator[tuple[bool, bytes]]:
     with open_input(path) as stream:
         block = stream.read(_BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
         while block:
-            start = 0
+            if (last := block.rfind(b">")) >= 0 and block.find(b"\n", last) < 0:
+                block += stream.readline(MAX_LINE_BYTES)
+            block, start = block.replace(b"\r", b"\n"), 0
             while (mark := block.find(b">", start)) >= 0:
                 yield False, block[start:mark]
-                if (start := block.find(b"\n", mark)) < 0:
-                    block += stream.readline(MAX_LINE_BYTES)
-                    start = len(block)
+                start = end if (end := block.find(b"\n", mark)) >= 0 else len(block)
                 yield True, block[mark + 1 : start]
             yield False, block[start:]
             block = stream.read(_BLOCK_BYTES)

@@ -202,6 +202,14 @@ def test_fasta_agrees_with_needletail(data):
         assert list(read_fasta(data / "intergenic" / name)) == wanted
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_fasta_blocks_may_end_anywhere(tmp_path, monkeypatch, end):
+    (tmp_path / "a.fa").write_bytes(">a x>y\nAC\ngt\n\n>bb\nNr".replace("\n", end).encode())
+    for size in range(1, 25):
+        monkeypatch.setattr("genefloor.formats.fasta._BLOCK_BYTES", size)
+        assert dict(read_fasta(tmp_path / "a.fa")) == {"a": "ACGT", "bb": "NR"}
+
+
 def test_aliases_and_patches(run, tmp_path):
     names = {"1": "chr1", "MT": "chrM", "NW_1": "NW_1 ALT_REF_LOCI_1", "HG1_PATCH": "HG1_PATCH"}
     (tmp_path / "g.fa").write_text("".join(f">{n}\r\n{'ACGR' * 2_000}\r\n" for n in names.values()))

@@ -114,10 +114,12 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     (tmp_path / "late.tsv.gz").write_bytes(
         gzip.compress(header + b"t\t9\t9\t1\t1\n" * 99) + line * 300
     )
+    edited = gzip.compress(b"t\t9\t9,5\t1\t1\n" * 10**6)
+    (tmp_path / "rows_edited.tsv.gz").write_bytes(gzip.compress(header) + edited * 300)
     (tmp_path / "line.gtf.gz").write_bytes(line * 300)
     command = [sys.executable, "-c", CAPPED, "inspect", *sorted(tmp_path.glob("*.gz"))]
     ended = subprocess.run(command, capture_output=True, text=True)
     assert ended.returncode == 2, ended.stderr
-    late, first, many = ended.stderr.splitlines()
+    late, first, *many = ended.stderr.splitlines()
     assert "line 101: longer than the limit of 16 MB" in late and "line 1: longer" in first
-    assert "more than 5,000,000 targets" in many
+    assert ["more than 5,000,000 targets" in line for line in many] == [True, True]
