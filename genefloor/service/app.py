@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from genefloor.resource.store import StoreLike
 from genefloor.service.answers import Kept
-from genefloor.service.middleware import HeadAsGet, SafeHeaders, StopsQuietly
+from genefloor.service.middleware import HeadAsGet, SafeHeaders, ShortAddresses, StopsQuietly
 from genefloor.service.problems import handle_problems
 from genefloor.service.releases import Releases
 from genefloor.service.routes import drawings, queries, releases, uploads
@@ -74,6 +74,7 @@ def create_app(
     _add_page(app)
     handle_problems(app)
     app.add_middleware(BodyLimits)
+    app.add_middleware(ShortAddresses)
     app.add_middleware(SafeHeaders)
     app.add_middleware(HeadAsGet)
     app.add_middleware(StopsQuietly)

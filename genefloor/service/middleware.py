@@ -7,6 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+MAX_PARAMETERS = 600
 _HEADERS = {
     # Reports carry their own styles and images; nothing but the page's own files may run.
     "Content-Security-Policy": (
@@ -49,6 +50,20 @@ class StopsQuietly:
             # It is too late for that if the answer had begun.
             with suppress(RuntimeError):
                 await JSONResponse(body, 503)(scope, receive, send)
+
+
+class ShortAddresses:
+    """The time to check an address grows with the square of its parameters."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self.app
+        if scope.get("query_string", b"").count(b"&") >= MAX_PARAMETERS:
+            detail = f"The address has over {MAX_PARAMETERS} parameters. POST /v1/genes takes more."
+            answer = JSONResponse({"detail": detail, "release": None}, 414)
+        await answer(scope, receive, send)
 
 
 class HeadAsGet:

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 MAX_PAGE_ROWS = 10_000
-MAX_GENES = 10_000
+MAX_GENES_IN_ADDRESS = 500
+MAX_GENES_IN_BODY = 10_000
 
 Text = Annotated[str, Field(max_length=500)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
-Genes = Annotated[list[Text], Field(max_length=MAX_GENES, description="Ids or symbols")]
+Genes = Annotated[list[Text], Field(max_length=MAX_GENES_IN_ADDRESS, description="Ids or symbols")]
 Dataset = Annotated[Text, Field(description="The data set's name, in any case")]
 Species = Annotated[Text, Field(description="The species' name, in any case")]
 Tissue = Annotated[Text | None, Field(description="A name, synonym or UBERON id")]
@@ -108,7 +109,7 @@ class GeneBatch(InSpecies):
 
 
 class GeneList(Strict):
-    gene: Genes
+    gene: list[Text] = Field(max_length=MAX_GENES_IN_BODY, description="Ids or symbols")
 
 
 class OneGene(InSpecies):

@@ -54,6 +54,7 @@ PROBLEMS: Responses = {
         400: "The request is malformed",
         404: "There is no such release, species or data set",
         413: "The upload or the job is past a limit",
+        414: "The address has too many parameters",
         422: "A parameter or a file cannot be used",
         429: "Too many heavy requests are in hand",
         503: "The store is damaged or cannot be reached",

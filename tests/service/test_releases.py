@@ -71,6 +71,14 @@ def test_a_refusal_names_its_cause_and_its_release(route, asked, status, words, 
     assert words in problem["detail"] and problem["release"] == "second"
 
 
+def test_a_long_batch_needs_a_body(server):
+    names = [f"g{number}" for number in range(10_000)]
+
+    assert "POST /v1/genes" in server.get("genes", 414, gene=names[:700]).text
+    assert server.http.post("genes", json={"gene": names}).json()["total"] == 10_000
+    assert server.http.post("genes", json={"gene": [*names, "more"]}).status_code == 422
+
+
 def test_a_file_is_never_cut_short_unasked():
     def query(_):
         return pa.table({"n": range(10_001)})

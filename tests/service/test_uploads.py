@@ -1,6 +1,7 @@
 import gzip
 import http.client
 import io
+import select
 import time
 import zipfile
 from contextlib import ExitStack, closing
@@ -171,18 +172,15 @@ def test_deconvolution_takes_its_other_files(server, demo):
 
 
 def test_uploads_are_bounded_and_queries_go_on(server, library):
-    def wait_for(status):
-        end = time.monotonic() + 60
-        while server.http.post("call", files={"library": b""}).status_code != status:
-            assert time.monotonic() < end
-
     with ExitStack() as stack:
-        for _ in range(9):
-            stack.enter_context(begun_upload(server, 1_000))
-        wait_for(429)
+        begun = [stack.enter_context(begun_upload(server, 1_000)).sock for _ in range(9)]
+        (refused,), _, _ = select.select(begun, [], [], 60)
 
+        assert refused.recv(12) == b"HTTP/1.1 429"
         assert "Retry-After" in call(server, "a.tsv", library, 429).headers
         assert len(server.rows("tregs", tissue="brain")) == 10
         assert len(server.rows("markers", dataset="simulated-brain", top=2)) == 8
-    wait_for(422)
+    end = time.monotonic() + 60
+    while server.http.post("call", files={"library": b""}).status_code == 429:
+        assert time.monotonic() < end
     assert call(server, "a.tsv", library).json()["total"] == 552
