@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -128,6 +129,11 @@ def match_ids(ids: pa.Array, known: pa.Array) -> IdMatch:
             waiting, own = waiting[~is_paired], own.filter(~is_paired)
             free, theirs = free[is_free], theirs.filter(is_free)
     return IdMatch(positions, {rule: count for rule, count in by_rule.items() if count})
+
+
+def loosest(ids: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The spelling that all the rules leave, which the spellings of one id share."""
+    return reduce(lambda own, loosen: loosen(own), _LOOSER_RULES.values(), _whole(ids))
 
 
 def _whole(ids: pa.Array | pa.ChunkedArray) -> pa.Array:
