@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genefloor.formats.identifiers import match_ids
+from genefloor.formats.identifiers import loosest
 from genefloor.notes import note
 from genefloor.queries.catalogue import described
 from genefloor.queries.expressed import expressed
@@ -74,31 +74,24 @@ def _ranked(snapshot: Snapshot, species: str) -> pa.Table:
     names = datasets_of(snapshot, species)
     parts = [rows for name in names for rows in rankings(snapshot, name).values()]
     kept = ["gene_id", "symbol", "dataset", "subset", "tissue", "rank", "n_ranked", "flags"]
-    return (
-        pa.concat_tables(parts or [TREGS.arrow_schema.empty_table()]).select(kept).combine_chunks()
+    return _with_loose_ids(
+        pa.concat_tables(parts or [TREGS.arrow_schema.empty_table()]).select(kept)
     )
 
 
 def _marking(snapshot: Snapshot, species: str) -> pa.Table:
     items = [snapshot.require("dataset", name) for name in datasets_of(snapshot, species)]
-    is_best = pc.field("rank") <= MARKERS_PER_TYPE
     parts = [snapshot.read(MARKERS, item) for item in items] or [MARKERS.arrow_schema.empty_table()]
-    return pa.concat_tables(parts).combine_chunks().filter(is_best)
+    return _with_loose_ids(pa.concat_tables(parts).filter(pc.field("rank") <= MARKERS_PER_TYPE))
+
+
+def _with_loose_ids(rows: pa.Table) -> pa.Table:
+    return rows.combine_chunks().append_column("loose_id", loosest(rows["gene_id"]))
 
 
 def _rows_of(rows: pa.Table, meant: Row) -> list[Row]:
     """The gene's rows, best first: by its id in any version, or by its symbol where that is all."""
-    own = pa.array([meant["gene_id"]])
-    stem = meant["gene_id"].partition("|")[0].partition(".")[0]
-    is_named = pc.equal(rows["gene_id"], meant["symbol"] or meant["gene_id"])
-    rows = rows.filter(pc.or_(is_named, pc.starts_with(rows["gene_id"], stem)))
-    alike = rows["gene_id"].unique().to_pylist()
-    same = {name for name in alike if match_ids(pa.array([name]), own).found[0]}
-    found = [
-        row
-        for row, has_one_name in zip(
-            rows.to_pylist(), is_symbol_only(rows).to_pylist(), strict=True
-        )
-        if row["gene_id"] in same or (has_one_name and row["gene_id"] == meant["symbol"])
-    ]
-    return sorted(found, key=lambda row: row["rank"])
+    has_id = pc.equal(rows["loose_id"], loosest(pa.array([meant["gene_id"]]))[0])
+    has_name = pc.equal(rows["gene_id"], meant["symbol"] or meant["gene_id"])
+    is_own = pc.or_(has_id, pc.and_(has_name, is_symbol_only(rows)))
+    return rows.filter(is_own).sort_by("rank").to_pylist()

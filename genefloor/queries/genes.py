@@ -1,5 +1,6 @@
 """Which genes a release knows, and which of them a name means."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from genefloor.arrays import Integers
 from genefloor.errors import InputError, NotFoundError, examples
 from genefloor.formats.gene_lookup import GeneLookup
-from genefloor.formats.identifiers import match_ids, positions_in
+from genefloor.formats.identifiers import loosest, match_ids, positions_in
 from genefloor.notes import warn
 from genefloor.queries.catalogue import described
 from genefloor.resource.manifest import name_key
@@ -33,7 +34,7 @@ def genes(snapshot: Snapshot, gene: str | Sequence[str], *, species: str | None 
     meanings: dict[str, list[dict[str, str]]] = {name: [] for name in names}
     for own in species_named(snapshot, species):
         known = _alike(snapshot, own, names)
-        found = GeneLookup.of(known).find(names)
+        found = _meanings(known, names)
         asked = [name for name, positions in zip(names, found, strict=True) for _ in positions]
         rows = known.take(pa.array([at for positions in found for at in positions], pa.int64()))
         for name, row in zip(asked, rows.to_pylist(), strict=True):
@@ -84,22 +85,28 @@ def is_symbol_only(rows: pa.Table) -> pa.ChunkedArray:
     return pc.equal(rows["gene_id"], rows["symbol"]).fill_null(True)
 
 
+def _meanings(known: pa.Table, names: list[str]) -> list[list[int]]:
+    """As GeneLookup finds them, but any number of a batch's names may mean one gene."""
+    by_id = defaultdict(list)
+    for position, spelling in enumerate(loosest(known["gene_id"]).to_pylist()):
+        by_id[spelling].append(position)
+    spellings = loosest(pa.array([name.strip() for name in names])).to_pylist()
+    found = zip(GeneLookup.of(known).find(names), spellings, strict=True)
+    return [positions or by_id[spelling] for positions, spelling in found]
+
+
 def _alike(snapshot: Snapshot, species: str, names: list[str]) -> pa.Table:
     """The few genes that the names might mean, which spares matching against them all."""
-    known, (stems, rows) = known_genes(snapshot, species), snapshot.cached(_by_stem, species)
-    is_alike = pc.is_in(stems, _stems(pa.array(names, pa.string())))
+    known, (keys, rows) = known_genes(snapshot, species), snapshot.cached(_by_key, species)
+    asked = pa.array([name.strip() for name in names])
+    is_alike = pc.is_in(keys, pc.utf8_lower(pa.concat_arrays([asked, loosest(asked)])))
     return known.take(np.unique(rows[np.array(is_alike)]))
 
 
-def _by_stem(snapshot: Snapshot, species: str) -> tuple[pa.Array, Integers]:
+def _by_key(snapshot: Snapshot, species: str) -> tuple[pa.Array, Integers]:
     known = known_genes(snapshot, species)
-    names = pa.concat_arrays([known[name].combine_chunks() for name in ("gene_id", "symbol")])
-    return _stems(names), np.tile(np.arange(len(known)), 2)
-
-
-def _stems(names: pa.Array) -> pa.Array:
-    """What every spelling of a name shares: no case, version or further fields."""
-    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_trim_whitespace(names)), r"[.|].*", "")
+    names = [*known["gene_id"].chunks, *known["symbol"].chunks, loosest(known["gene_id"])]
+    return pc.utf8_lower(pa.concat_arrays(names)), np.tile(np.arange(len(known)), 3)
 
 
 def _species(snapshot: Snapshot) -> dict[str, str]:
