@@ -37,6 +37,7 @@ class Atlas:
 
     gene_ids: list[str]
     symbols: list[str | None]
+    listed_ids: list[str] | None
     labels: dict[str, Grouping]
     totals: Integers
     size_factors: Floats
@@ -93,6 +94,7 @@ def load_atlas(
         yield Atlas(
             gene_ids=matrix.gene_ids,
             symbols=matrix.symbols,
+            listed_ids=matrix.listed_ids,
             labels={role: grouping.among(is_usable) for role, grouping in labels.items()},
             totals=totals,
             size_factors=totals / totals[is_usable].mean(),

@@ -73,6 +73,7 @@ class TypeSummaries:
             donors=self.profiles.donor_names,
             gene_ids=pa.array(atlas.gene_ids, pa.string()),
             symbols=pa.array(atlas.symbols, pa.string()),
+            listed_ids=pa.array(atlas.listed_ids or pa.nulls(len(atlas.gene_ids), pa.string())),
             signature=sums.signature(),
         )
         return reference, set_aside
@@ -106,6 +107,7 @@ def _expression_columns(reference: Reference) -> dict[str, Any]:
         "cell_type": pa.array(reference.types).take(types),
         "gene_id": reference.gene_ids.take(genes),
         "symbol": reference.symbols.take(genes),
+        "listed_id": reference.listed_ids.take(genes),
     } | {name: getattr(reference.signature, name).ravel() for name in SIGNATURE_ARRAYS}
 
 

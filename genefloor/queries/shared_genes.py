@@ -105,7 +105,7 @@ def locate_genes(names: list[str], reference: Reference, bulk: Bulk, rows: Integ
     """Each name's gene in the reference, or -1. It may be spelt as on either side."""
     listed, found = pa.array(names, pa.string()), np.full(len(names), -1)
     as_in_bulk = bulk.gene_ids.take(pa.array(rows, mask=rows < 0))
-    for known in (reference.gene_ids, reference.symbols, as_in_bulk):
+    for known in (reference.gene_ids, reference.listed_ids, reference.symbols, as_in_bulk):
         free = np.flatnonzero(are_unique(known))
         positions = np.append(free, -1)[match_ids(listed, known.take(free)).positions]
         found = np.where(found < 0, positions, found)
@@ -117,6 +117,7 @@ def _spellings(
 ) -> Iterator[tuple[str, pa.Array, pa.Array]]:
     ids = bulk.gene_ids
     yield "by id", ids, reference.gene_ids
+    yield "by the ids beside the data set's names", ids, reference.listed_ids
     yield "by the data set's symbols", ids, reference.symbols
     if bulk.symbols is not None:
         yield "by the table's symbols", bulk.symbols, reference.gene_names

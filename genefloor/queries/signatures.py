@@ -32,6 +32,7 @@ class Reference:
     donors: list[str]
     gene_ids: pa.Array
     symbols: pa.Array
+    listed_ids: pa.Array
     signature: Signature
 
     @cached_property
@@ -77,7 +78,9 @@ def load_reference(snapshot: Snapshot, dataset: str) -> Reference:
     pairs = _codes(groups["cell_type"], types), _codes(groups["donor"], donors)
     n_cells, totals = np.zeros((2, len(types), len(donors)))
     n_cells[pairs], totals[pairs] = groups["n_cells"], groups["total_counts"]
-    rows = snapshot.read(TYPE_EXPRESSION, item, ["gene_id", "symbol", *SIGNATURE_ARRAYS])
+    rows = snapshot.read(
+        TYPE_EXPRESSION, item, ["gene_id", "symbol", "listed_id", *SIGNATURE_ARRAYS]
+    )
     arrays = {name: rows[name].to_numpy().reshape(len(types), -1) for name in SIGNATURE_ARRAYS}
     genes = rows.slice(0, len(rows) // len(types))
     return Reference(
@@ -86,6 +89,7 @@ def load_reference(snapshot: Snapshot, dataset: str) -> Reference:
         donors=donors,
         gene_ids=genes["gene_id"].combine_chunks(),
         symbols=genes["symbol"].combine_chunks(),
+        listed_ids=genes["listed_id"].combine_chunks(),
         signature=Signature(n_cells=n_cells.astype(np.int64), totals=totals, **arrays),
     )
 

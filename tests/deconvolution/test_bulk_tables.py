@@ -148,3 +148,14 @@ def test_ids_reach_a_data_set_of_symbols_through_the_species(demo_store, tmp_pat
     rows = genefloor.open_release(release="draft").deconvolve("cells", BULK.set_axis(genes.gene_id))
 
     assert largest_gap(wide(rows), TRUTH) < 0.04
+
+
+def test_ids_in_the_bulk_match_a_matrix_that_goes_by_symbols():
+    cells = planted_cells()
+    cells.var = pd.DataFrame({"gene_ids": list(GENE_IDS)}, SYMBOLS, dtype=object)
+    build(cells, "as-scanpy-reads-10x", donor="donor")
+    bulk = planted_bulk().set_axis([f"{gene}.3" for gene in GENE_IDS])
+
+    rows = genefloor.open_release().deconvolve("as-scanpy-reads-10x", bulk)
+
+    assert largest_gap(wide(rows), TRUTH) < 0.03

@@ -48,6 +48,7 @@ TYPE_EXPRESSION = Table(
         _CELL_TYPE,
         _GENE,
         _SYMBOL,
+        Column("listed_id", "string", "The id beside it, if genes go by name", nullable=True),
         _DETECTED,
         Column("mean_logcounts", "number", "Mean log2 normalised count of a cell"),
         Column("variance_logcounts", "number", "Its variance between cells"),
