@@ -71,7 +71,7 @@ def _one_library(seed: int, scale: float) -> Iterator[Job]:
 def _as_good_a_fit() -> None:
     """mclust starts from a random subset, so it chooses among fits of near-equal BIC by chance."""
     draft = genefloor.open_release(release="draft")
-    values = draft.regions("raw", region_set="candidates")["log2_tpm"].dropna().to_numpy()
+    values = draft.regions("raw", set="candidates")["log2_tpm"].dropna().to_numpy()
     fit = draft.sql("FROM mixture_components WHERE species = 'raw'")
     densities = norm.pdf(values[:, None], fit["mean"], np.sqrt(fit["variance"])) @ fit["weight"]
     np.testing.assert_allclose(np.log(densities).sum(), read("mixture.tsv")["loglik"], rtol=2e-3)

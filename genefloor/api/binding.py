@@ -1,12 +1,15 @@
 """Turning a query function into a method that keeps its signature and its docstring."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from inspect import signature
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
+from genefloor.api.arguments import plain_argument
 from genefloor.notes import collected_notes
 from genefloor.resource.snapshot import Snapshot
 
@@ -28,7 +31,7 @@ def tabular(query: Callable[P, pa.Table]) -> Callable[P, pd.DataFrame]:
     @wraps(query)
     def function(*args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
         with collected_notes() as notes:
-            frame: pd.DataFrame = query(*args, **kwargs).to_pandas()
+            frame: pd.DataFrame = _run(query, args, kwargs).to_pandas()
         frame.attrs["notes"] = notes
         return frame
 
@@ -42,9 +45,18 @@ def method(
 
     @wraps(query)
     def bound(release: Queries, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        result = query(release.snapshot, *args, **kwargs)
+        result = _run(query, (release.snapshot, *args), kwargs)
         if isinstance(result, pd.DataFrame):
             result.attrs |= {"release": release.name, "release_sha256": release.sha256}
         return result
 
     return bound
+
+
+def _run(query: Callable[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]) -> R:
+    names = iter(signature(query).parameters)
+    with ExitStack() as cleanup:
+        return query(
+            *(plain_argument(next(names, ""), value, cleanup) for value in args),
+            **{name: plain_argument(name, value, cleanup) for name, value in kwargs.items()},
+        )

@@ -5,12 +5,23 @@ from typing import TYPE_CHECKING, Any
 from genefloor.api.binding import Queries, method, tabular
 from genefloor.formats.bulk import BulkLike
 from genefloor.queries import deconvolution, marker_scores, markers, self_test, signatures
+from genefloor.resource.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def deconvolution_report(
+    snapshot: Snapshot, /, dataset: str, bulk: BulkLike, **options: Any
+) -> str:
+    """The HTML report. Options are those of `deconvolve`, with `sheet` and `by` for groups."""
+    from genefloor.reports import deconvolution as report
+
+    return report.deconvolution_report(snapshot, dataset, bulk, **options)
+
+
 class DeconvolutionQueries(Queries):
+    deconvolution_report = method(deconvolution_report)
     cell_types = method(tabular(signatures.cell_types))
     marker_of = method(tabular(markers.marker_of))
     markers = method(tabular(markers.markers))
@@ -30,9 +41,3 @@ class DeconvolutionQueries(Queries):
         from genefloor.reports.markers import marker_heat_map
 
         return marker_heat_map(self.snapshot, dataset, **options)
-
-    def deconvolution_report(self, dataset: str, bulk: BulkLike, **options: Any) -> str:
-        """The HTML report. Options are those of `deconvolve`, with `sheet` and `by` for groups."""
-        from genefloor.reports.deconvolution import deconvolution_report
-
-        return deconvolution_report(self.snapshot, dataset, bulk, **options)

@@ -48,8 +48,10 @@ class Release(CallQueries, TregQueries, DeconvolutionQueries, InspectionQueries)
     cite = method(citing.cite)
     export_duckdb = method(database.export_duckdb)
 
-    def diff(self, after: "Release") -> pd.DataFrame:
-        """What changed from this release to `after`, which may be the draft."""
+    def diff(self, after: "Release | str") -> pd.DataFrame:
+        """What changed from this release to `after`: an open one, or a name such as `draft`."""
+        if isinstance(after, str):
+            after = open_release(self.snapshot.store, after)
         return tabular(differences.diff)(self.snapshot, after.snapshot)
 
 

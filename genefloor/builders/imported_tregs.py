@@ -5,7 +5,7 @@ columns PREFIX.top50, PREFIX.max_PropZero and PREFIX.rank_invar.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,7 @@ from genefloor.errors import InputError, examples
 from genefloor.formats.files import PathLike
 from genefloor.formats.gene_lookup import GeneLookup
 from genefloor.formats.identifiers import match_ids, repeated
+from genefloor.formats.pairs import pairs
 from genefloor.formats.tables import MISSING, TextTable, read_table
 from genefloor.methods.ranks import best_first
 from genefloor.methods.zero_filter import passes
@@ -67,7 +68,7 @@ def import_tregs(
     species: str,
     tissue: str,
     prefix: str = "ALL",
-    flags: Mapping[str, str] | None = None,
+    flag: Mapping[str, str] | Sequence[str] | None = None,
     licence: str | None = None,
     citation: str | None = None,
     assay: str | None = None,
@@ -83,7 +84,7 @@ def import_tregs(
 
     Args:
         prefix: That of the whole data set's columns. Every other prefix is a region.
-        flags: A caution for each gene, by id or symbol: `{"MALAT1": "too_abundant"}`.
+        flag: A caution for each gene, by id or symbol: `{"MALAT1": "too_abundant"}`.
         max_zero: The cutoff that the table was made with.
         zeros: A table of proportion zero, genes by groups, for the whole data set.
         association: limma's table of each gene against total RNA, with `t` and `logFC`.
@@ -93,14 +94,14 @@ def import_tregs(
     given |= {"disease": disease, "max_zero": max_zero, "ontology": ontology}
     facts, rows = checked_facts(name, **given), read_table(table, _ID_COLUMN)
     genes, subsets = _genes(rows), _subsets(rows, prefix, max_zero)
-    credit = {"licence": licence, "citation": citation}
+    credit, flags = {"licence": licence, "citation": citation}, pairs("--flag", flag, "GENE=FLAG")
     if {subset: len(own.ranked) for subset, own in subsets.items()} == _PAPER_GENES:
         note("This is the table of Huuki-Myers et al. (2023), which is for non-commercial use.")
         credit = {field: value or _PAPER[field] for field, value in credit.items()}
-        flags = {"MALAT1": tables.TOO_ABUNDANT, **(flags or {})}
-    flagged = _flags(genes, flags or {})
+        flags = {"MALAT1": tables.TOO_ABUNDANT, **flags}
+    flagged = _flags(genes, flags)
     with building(store) as build:
-        parameters = {**given, "prefix": prefix, "flags": dict(flags or {})}
+        parameters = {**given, "prefix": prefix, "flags": flags}
         staged = build.new_item("dataset", name, parameters, method_version=METHOD_VERSION)
         staged.add_source("tregs", rows.path, **credit)
         whole = subsets[tables.WHOLE]

@@ -64,7 +64,7 @@ def quantify(
     *,
     sheet: PathLike,
     out: PathLike,
-    region_set: str | None = None,
+    set: str | None = None,
     index_cache: PathLike | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
@@ -85,7 +85,7 @@ def quantify(
     if threads is not None and threads < 1:
         raise InputError(f"--threads is {threads}. Give 1 or more.")
     snapshot = open_for_building(store, release, species)
-    region_set = chosen_set(snapshot, species, region_set)
+    region_set = chosen_set(snapshot, species, set)
     snapshot.require("candidates", species)
     note(f"Using {snapshot.title}.")
     cache = Path(index_cache).expanduser().absolute() if index_cache else out / ".indexes"

@@ -345,7 +345,7 @@ def quantify(
             species,
             sheet=sheet,
             out=out,
-            region_set=region_set,
+            set=region_set,
             index_cache=index_cache,
             threads=threads,
             executor=executor,

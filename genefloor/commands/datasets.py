@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from genefloor.commands.common.groups import build, imports
 from genefloor.commands.common.options import Store
-from genefloor.formats.pairs import pairs
 
 Name = Annotated[str, Argument(metavar="NAME", help="A name for the data set.")]
 Species = Annotated[str, Option(help="The species.")]
@@ -123,7 +122,7 @@ def import_tregs(
         species=species,
         tissue=tissue,
         prefix=prefix,
-        flags=pairs("--flag", flag, "GENE=FLAG"),
+        flag=flag,
         zeros=zeros,
         association=association,
         max_zero=max_zero,

@@ -25,6 +25,8 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 def existing(path: PathLike) -> Path:
     """Return `path` with `~` expanded, having checked that something is there."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Found a {type(path).__name__} where a file is needed. Give its path.")
     found = Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises on ~unknown
     if not os.path.exists(found):  # noqa: PTH110 - Path.exists raises on an overlong name
         shown = found if str(found).isprintable() else repr(str(found))

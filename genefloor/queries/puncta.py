@@ -9,6 +9,7 @@ import pyarrow as pa
 from genefloor.arrays import Mask
 from genefloor.errors import InputError, examples
 from genefloor.formats.files import PathLike
+from genefloor.formats.pairs import pairs
 from genefloor.methods.trends import linear_trend, slope
 from genefloor.notes import warn
 from genefloor.queries.catalogue import by_subset, stored
@@ -33,8 +34,8 @@ def puncta(
     exports: PathLike | Sequence[PathLike],
     *,
     gene: str,
-    marker: Mapping[str, str],
-    channel: Mapping[str, str] | None = None,
+    marker: Mapping[str, str] | Sequence[str],
+    channel: Mapping[str, str] | Sequence[str] | None = None,
     exclude: PathLike | None = None,
     dataset: str | None = None,
     subset: str = WHOLE,
@@ -53,8 +54,8 @@ def puncta(
     """
     staining = Staining(
         gene=gene,
-        marker=marker,
-        channel=channel or {},
+        marker=pairs("--marker", marker, "TYPE=GENE"),
+        channel=pairs("--channel", channel, "GENE=COLUMN"),
         min_copies=min_copies,
         expressing=expressing,
     )

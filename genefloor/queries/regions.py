@@ -20,40 +20,36 @@ _FASTA_EXTENSIONS = {"fa", "fasta", "fna"}
 _COLUMNS = ["region_id", "sequence", "start", "end", "gc", "n_fraction", "log2_tpm", "is_reference"]
 
 
-def chosen_set(snapshot: Snapshot, species: str, region_set: str | None) -> str:
+def chosen_set(snapshot: Snapshot, species: str, set: str | None) -> str:
     """The set that was asked for; by default the reference once it is built."""
-    if region_set is None:
+    if set is None:
         reference = snapshot.find("reference", species)
         return "reference" if reference and not snapshot.is_stale(reference) else "candidates"
-    if region_set not in REGION_SETS:
-        raise InputError(f"There is no set {region_set!r}. Choose from {', '.join(REGION_SETS)}.")
-    return region_set
+    if set not in REGION_SETS:
+        raise InputError(f"There is no set {set!r}. Choose from {', '.join(REGION_SETS)}.")
+    return set
 
 
-def regions(snapshot: Snapshot, species: str, region_set: str | None = None) -> pa.Table:
+def regions(snapshot: Snapshot, species: str, set: str | None = None) -> pa.Table:
     """A species' `candidates`, its `reference` regions or the `other` ones, in genome order."""
     candidates = snapshot.require("candidates", species)
-    region_set = chosen_set(snapshot, species, region_set)
-    if region_set == "candidates" == chosen_set(snapshot, species, None):
+    set = chosen_set(snapshot, species, set)
+    if set == "candidates" == chosen_set(snapshot, species, None):
         rows = REGIONS.widen(snapshot.read(CANDIDATES, candidates), _COLUMNS)
     else:
         rows = snapshot.read(REGIONS, snapshot.require("reference", species), _COLUMNS)
-    if region_set != "candidates":
-        rows = rows.filter(pc.equal(rows["is_reference"], region_set == "reference"))
-    note(f"{len(rows):,} regions of {candidates.name}, from the set `{region_set}`.")
+    if set != "candidates":
+        rows = rows.filter(pc.equal(rows["is_reference"], set == "reference"))
+    note(f"{len(rows):,} regions of {candidates.name}, from the set `{set}`.")
     return rows.sort_by([("sequence", "ascending"), ("start", "ascending")])
 
 
-def export_regions(
-    snapshot: Snapshot, species: str, out: PathLike, region_set: str | None = None
-) -> None:
+def export_regions(snapshot: Snapshot, species: str, out: PathLike, set: str | None = None) -> None:
     """Write regions as a table, BED, GTF or FASTA, by the extension of `out`."""
-    out, rows = Path(out), regions(snapshot, species, region_set)
+    out, rows = Path(out), regions(snapshot, species, set)
     if extension(out) in _FASTA_EXTENSIONS:
         with open_output(out) as stream:
-            _copy_sequences(
-                snapshot, species, "regions", stream, set(rows["region_id"].to_pylist())
-            )
+            _copy_sequences(snapshot, species, "regions", stream, {*rows["region_id"].to_pylist()})
     elif write := {"bed": write_bed, "gtf": write_gtf}.get(extension(out)):
         with open_output(out) as stream:
             write(rows, stream)
@@ -61,13 +57,11 @@ def export_regions(
         write_table(rows, out)
 
 
-def export_targets(
-    snapshot: Snapshot, species: str, out: PathLike, region_set: str | None = None
-) -> None:
+def export_targets(snapshot: Snapshot, species: str, out: PathLike, set: str | None = None) -> None:
     """Write the FASTA to build a kallisto or salmon index from: transcripts, then regions."""
-    if region_set == "other" or extension(Path(out)) not in _FASTA_EXTENSIONS:
+    if set == "other" or extension(Path(out)) not in _FASTA_EXTENSIONS:
         raise InputError("Targets are the set candidates or reference, written to .fa or .fa.gz.")
-    wanted = set(regions(snapshot, species, region_set)["region_id"].to_pylist())
+    wanted = {*regions(snapshot, species, set)["region_id"].to_pylist()}
     with open_output(Path(out)) as stream:
         _copy_sequences(snapshot, species, "transcripts", stream)
         _copy_sequences(snapshot, species, "regions", stream, wanted)

@@ -96,9 +96,6 @@ class Regions(Paged):
     species: Species
     set: Literal["candidates", "reference", "other"] | None = None
 
-    def options(self) -> dict[str, Any]:
-        return {"species": self.species, "region_set": self.set}
-
 
 class InSpecies(Paged):
     species: Species | None = None
