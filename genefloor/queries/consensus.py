@@ -22,7 +22,7 @@ from genefloor.resource.manifest import name_key
 from genefloor.resource.snapshot import Snapshot
 from genefloor.resource.tables.datasets import CONSENSUS, DATASET_GENES, WHOLE
 
-KEPT_CONSENSUSES = 64
+KEPT_CONSENSUSES = 128
 _NO_NAME = 0
 
 
