@@ -18,6 +18,8 @@ from genefloor.queries.signatures import load_donors, load_reference
 from genefloor.resource.snapshot import Snapshot
 
 N_MIXTURES = 6
+# A new seed moves a method's error by about this factor, so a smaller lead is none.
+_NOISE = 1.25
 
 
 def self_test(
@@ -108,10 +110,10 @@ def _table(
     if skipped := [name for name in names if name not in rows]:
         warn(f"Not tested, for want of a third donor or of markers: {', '.join(skipped)}.")
     ranked = sorted(rows, key=lambda name: errors[name, "all"])
-    note(
-        f"On simulated mixtures of held-out donors, {ranked[0]} suits {dataset} best "
-        f"(RMSE {errors[ranked[0], 'all']:.3f})."
-    )
+    best = [name for name in ranked if errors[name, "all"] <= _NOISE * errors[ranked[0], "all"]]
+    scores = ", ".join(f"{name} (RMSE {errors[name, 'all']:.3f})" for name in best)
+    verdict = f"suits {dataset} best" if len(best) == 1 else f"suit {dataset} about equally well"
+    note(f"On simulated mixtures of held-out donors, {scores} {verdict}.")
     return pa.Table.from_pylist([row for name in ranked for row in rows[name]])
 
 

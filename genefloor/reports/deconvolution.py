@@ -25,7 +25,6 @@ from genefloor.resource.snapshot import Snapshot
 
 MOST_ROWS = 500
 COMPARED_SAMPLES = 100
-_TEST_MIXTURES = 4
 
 
 def deconvolution_report(
@@ -103,7 +102,7 @@ def _other_methods(
 
 def _self_test(snapshot: Snapshot, dataset: str, top: int) -> dict[str, object]:
     try:
-        rows = quietly(self_test, snapshot, dataset, top=top, mixtures=_TEST_MIXTURES)
+        rows = quietly(self_test, snapshot, dataset, top=top)
     except InputError as error:
         return {"test": None, "untested": str(error)}
     by_method: dict[str, dict[str, object]] = {}
@@ -143,7 +142,7 @@ def _sample_table(result: Deconvolution) -> pa.Table:
 def _with_interval(fraction: float, lower: float, upper: float) -> str:
     if np.isnan(fraction):
         return ""
-    dash = "\N{EN DASH}"
+    dash = "\N{EN DASH}\N{WORD JOINER}"  # A narrow cell breaks before the interval, not in it.
     return f"{fraction:.3f}" + ("" if np.isnan(lower) else f" ({lower:.2f}{dash}{upper:.2f})")
 
 

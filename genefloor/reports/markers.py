@@ -37,7 +37,8 @@ def draw_markers(snapshot: Snapshot, dataset: str, rows: pa.Table) -> Figure:
     reference, rows = load_reference(snapshot, dataset), _best(rows, MOST_PANELS)
     stored, donors = load_donors(snapshot, reference)
     signature, types = reference.signature, np.arange(len(reference.types))
-    across = min(len(rows), _PANELS_ACROSS)
+    most_of_a_type = pc.max(rows["cell_type"].value_counts().field("counts")).as_py()
+    across = most_of_a_type if 2 < most_of_a_type <= 8 else min(len(rows), _PANELS_ACROSS)
     down = -(-len(rows) // across)
     height = down * min(0.8 + 0.17 * len(types), 150 / down) + 0.8
     figure, axes = new_figure(max(2.3 * across + 1.3, 6), height, down, across)

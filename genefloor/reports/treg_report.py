@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pyarrow as pa
+
 from genefloor.formats.files import PathLike
 from genefloor.queries.catalogue import described, stored
 from genefloor.queries.rankings import rankings
@@ -30,7 +32,7 @@ def treg_report(snapshot: Snapshot, dataset: str, path: PathLike | None = None) 
     best = best.set_column(
         best.column_names.index("symbol"), "symbol", best["symbol"].fill_null(best["gene_id"])
     )
-    filled = [name for name in _BEST if best[name].null_count < len(best)]
+    filled = _filled(best.select(list(_BEST))).column_names
     cutoffs = stored(snapshot, tables.TREG_CUTOFFS, item.name, tables.WHOLE)
     html = render(
         "tregs.html",
@@ -43,8 +45,8 @@ def treg_report(snapshot: Snapshot, dataset: str, path: PathLike | None = None) 
             name: treg_figure(snapshot, item.name, name)
             for name in available_figures(snapshot, item.name)
         },
-        cutoffs=cutoffs.drop_columns(["dataset", "subset"]),
-        subsets=stored(snapshot, tables.SUBSETS, item.name).drop_columns("dataset"),
+        cutoffs=_filled(cutoffs.drop_columns(["dataset", "subset"])),
+        subsets=_filled(stored(snapshot, tables.SUBSETS, item.name).drop_columns("dataset")),
         leaders={
             name: [row["symbol"] or row["gene_id"] for row in rows.slice(0, 8).to_pylist()]
             for name, rows in rankings(snapshot, item.name).items()
@@ -57,3 +59,8 @@ def treg_report(snapshot: Snapshot, dataset: str, path: PathLike | None = None) 
     if path is not None:
         write_page(html, Path(path))
     return html
+
+
+def _filled(rows: pa.Table) -> pa.Table:
+    """Without the columns that an imported ranking leaves empty."""
+    return rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])

@@ -217,6 +217,14 @@ def test_the_self_test_finds_bisque_worst_on_skewed_mixtures(release, run):
     assert rmse["robust", "typical, biased"] > rmse["robust", "typical"] > 0
 
 
+def test_the_self_test_names_no_winner_whose_lead_a_seed_would_undo(real):
+    def verdict(seed, *methods):
+        return real.self_test("kang_pbmc", method=methods, seed=seed).attrs["notes"][-1]
+
+    assert all("about equally well" in verdict(seed, "robust", "dwls") for seed in (0, 2))
+    assert "nnls" not in (clear := verdict(0, "robust", "nnls")) and "best" in clear
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
