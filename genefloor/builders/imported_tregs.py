@@ -1,6 +1,6 @@
 """A published table of total RNA expression genes to a stored data set.
 
-The layout is that of Huuki-Myers et al. (2023): a row for each gene, and for each subset the
+The layout is that of Huuki-Myers et al. (2022): a row for each gene, and for each subset the
 columns PREFIX.top50, PREFIX.max_PropZero and PREFIX.rank_invar.
 """
 
@@ -42,9 +42,8 @@ _SCORE_COLUMN = re.compile(r"(.*?)[._ ]?rank[._ ]invar(?:iance)?", re.IGNORECASE
 _PAPER_GENES = {"all": 877, "AMY": 1134, "DLPFC": 702, "HPC": 1063, "NAc": 1500, "sACC": 1614}
 _PAPER = {
     "licence": "CC-BY-NC-4.0",
-    "citation": "Huuki-Myers et al. (2023). Data-driven identification of total RNA expression "
-    "genes for estimation of RNA abundance in heterogeneous cell types highlighted in brain "
-    "tissue. Genome Biology. Data: Tran, Maynard et al. (2021).",
+    "citation": "Huuki-Myers et al. 2022, doi:10.1101/2022.04.28.489923; nuclei from Tran, "
+    "Maynard et al. 2021",
 }
 
 
@@ -96,7 +95,7 @@ def import_tregs(
     genes, subsets = _genes(rows), _subsets(rows, prefix, max_zero)
     credit, flags = {"licence": licence, "citation": citation}, pairs("--flag", flag, "GENE=FLAG")
     if {subset: len(own.ranked) for subset, own in subsets.items()} == _PAPER_GENES:
-        note("This is the table of Huuki-Myers et al. (2023), which is for non-commercial use.")
+        note("This is the table of Huuki-Myers et al. (2022), which is for non-commercial use.")
         credit = {field: value or _PAPER[field] for field, value in credit.items()}
         flags = {"MALAT1": tables.TOO_ABUNDANT, **flags}
     flagged = _flags(genes, flags)

@@ -57,6 +57,13 @@ def build_reference(
         raise InputError("Leaving a library out needs two or more. Add one, or drop --stability.")
     with building(store) as build:
         candidates = build.draft.require("candidates", species)
+        rows = build.draft.read(tables.CANDIDATES, candidates)
+        if len(rows) < MIN_REGIONS_WITH_READS:
+            raise InputError(
+                f"{candidates.name} has {len(rows)} candidate regions, and a background needs "
+                f"{MIN_REGIONS_WITH_READS}. Its genome has too little intergenic space: try "
+                "`build candidates --regions flanking`, or call with --method zfpkm or tpm."
+            )
         staged = build.new_item(
             "reference",
             candidates.name,
@@ -83,7 +90,6 @@ def build_reference(
             )
         if choice.mixture:
             fates["component"] = _add_mixture(staged, choice.mixture, region_logs)
-        rows = build.draft.read(tables.CANDIDATES, candidates)
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         staged.add_table(tables.REGIONS, columns | fates | {"is_reference": is_reference})
         genes = {"gene_id": targets.genes["gene_id"], "counts": targets.by_gene(pool.counts)}

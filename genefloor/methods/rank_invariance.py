@@ -1,4 +1,4 @@
-"""The rank invariance of Huuki-Myers et al. (2023), on the doubled ranks of `methods.ranks`."""
+"""The rank invariance of Huuki-Myers et al. (2022), on the doubled ranks of `methods.ranks`."""
 
 import numpy as np
 

@@ -21,7 +21,7 @@ class Trend:
 def linear_trend(n_cells: Integers, means: Floats, variances: Floats) -> Trend | None:
     """The linear term of a regression on an ordered factor, from each class's summary.
 
-    As in Huuki-Myers et al. (2023), it weighs the class means by their centred positions scaled to
+    As in Huuki-Myers et al. (2022), it weighs the class means by their centred positions scaled to
     unit length, so the middle one of three does not enter. None if it cannot be estimated.
     """
     n, df = n_cells.sum(), n_cells.sum() - len(n_cells)

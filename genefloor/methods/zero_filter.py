@@ -1,4 +1,4 @@
-"""The two filters of Huuki-Myers et al. (2023), and how much each cutoff lets through."""
+"""The two filters of Huuki-Myers et al. (2022), and how much each cutoff lets through."""
 
 import numpy as np
 

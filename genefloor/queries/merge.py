@@ -111,7 +111,7 @@ def grouped(
         if not all(cells):
             raise InputError(
                 f"Library {library!r} has no {by[cells.index('')]!r}. Give a --sheet that has it "
-                "for every library."
+                "for every library. Calls of cells need none for cell_type or sample."
             )
         pairs = zip(by, cells, strict=True)
         key = tuple(spellings.setdefault((name, cell.casefold()), cell) for name, cell in pairs)

@@ -137,3 +137,13 @@ def test_flanks_are_the_peers_where_those_are_clear_of_genes(data):
     assert ours == clear
     # The peer loses this one because a nested gene's flank, which it also drops, overlaps it.
     assert ours - peers == {("downstream_ENSG00000227518", 31391, 32391)}
+
+
+def test_too_little_intergenic_space_is_refused_before_any_library_is_read(data, run):
+    files = data / "intergenic/formats"
+    genome, annotation = (files / f"ncbi_NT_187562.{kind}.gz" for kind in ("fa", "gff3"))
+    genefloor.build_candidates("scrap", genome=genome, annotation=annotation)
+
+    result = run("build", "reference", "scrap", *simulated_libraries(data), status=2)
+
+    assert "too little intergenic space" in result.err

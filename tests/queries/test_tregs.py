@@ -212,3 +212,10 @@ def test_sets_of_other_ids_are_refused(paper, tmp_path):
     (tmp_path / "entrez.gmt").write_text("set\t\t10000\t57492\n")
     with pytest.raises(genefloor.InputError, match="one kind of id"):
         paper.enrich(["AKT3"], sets=tmp_path / "entrez.gmt", dataset="tran")
+
+
+def test_tissues_list_their_regions_and_a_species_once(paper):
+    assert paper.list("tissues").regions.tolist() == ["AMY;DLPFC;HPC;NAc;sACC"]
+    build(simulated_cells(), "one", species="Human", only="ranks")
+    build(simulated_cells(), "two", species="human", only="ranks")
+    assert draft().list("tissues").n_datasets.tolist() == [2]
