@@ -1,5 +1,6 @@
 """Commands that call genes present or absent, and merge, store and score the calls."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from genefloor.commands.common.options import (
     Sheet,
     Species,
     Store,
+    method_name,
 )
 from genefloor.errors import SOME_FAILED
 from genefloor.notes import note
@@ -25,11 +27,14 @@ Method = Annotated[
     str,
     Option(
         metavar="M",
+        parser=method_name,
         help="pvalue, qvalue, ratio, bgeecall or counts; without background, zfpkm or tpm.",
     ),
 ]
 Alpha = Annotated[float, Option(help="A gene is present at or below this p-value or q-value.")]
-Correction = Annotated[str | None, Option(metavar="bh|bonferroni", help="Correct across genes.")]
+Correction = Annotated[
+    str | None, Option(metavar="bh|bonferroni", parser=method_name, help="Correct across genes.")
+]
 Cutoff = Annotated[float | None, Option(help="The threshold of zfpkm (-3) or tpm (1).")]
 Protocol = Annotated[
     str | None,
@@ -83,6 +88,7 @@ def call(
     """
     from genefloor.commands.common.answers import answer, answering, check_destinations, opened
     from genefloor.executors import executor_for
+    from genefloor.queries.calls import check_libraries
     from genefloor.reports.call_outputs import write_calls
 
     snapshot = opened(store, release)
@@ -94,8 +100,8 @@ def call(
     }
     check_destinations(snapshot, [out, *files.values()])
     with executor_for(jobs, scheduler) as executor:
-        call_into = partial(
-            write_calls,
+        call_into: Callable[..., Any] = partial(
+            check_libraries if dry_run else write_calls,
             snapshot,
             species,
             libraries or (),
@@ -183,7 +189,9 @@ def merge(
     method: Annotated[
         str | None,
         Option(
-            metavar="M", help="bh, fdr-inverse, combined, mean or median. Default: by the calls."
+            metavar="M",
+            parser=method_name,
+            help="bh, fdr-inverse, combined, mean or median. Default: by the calls.",
         ),
     ] = None,
     alpha: Alpha = 0.05,
@@ -275,7 +283,9 @@ def build_calls(
     sheet: Annotated[Path, Option(metavar="FILE", help="A table of library, path and tissue.")],
     by: By = None,
     method: Method = "pvalue",
-    merge: Annotated[str | None, Option(metavar="M", help="As `merge --method`.")] = None,
+    merge: Annotated[
+        str | None, Option(metavar="M", parser=method_name, help="As `merge --method`.")
+    ] = None,
     alpha: Alpha = 0.05,
     protocol: Protocol = None,
     jobs: Jobs = None,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from genefloor.commands.common.groups import app
-from genefloor.commands.common.options import Dataset, Out, Release, Store
+from genefloor.commands.common.options import Dataset, Out, Release, Store, method_name
 from genefloor.errors import SOME_FAILED, InputError
 
 Bulk = Annotated[Path, Argument(metavar="BULK", help="Counts or TPM: gene id, then the samples.")]
@@ -23,7 +23,8 @@ def deconvolve(
     dataset: Dataset,
     bulk: Bulk,
     method: Annotated[
-        str, Option(metavar="M", help="robust, music, bisque, dwls, scdc or nnls.")
+        str,
+        Option(metavar="M", parser=method_name, help="robust, music, bisque, dwls, scdc or nnls."),
     ] = "robust",
     genes: Annotated[
         str | None,
@@ -129,7 +130,8 @@ def marker_scores(
 def self_test(
     dataset: Dataset,
     method: Annotated[
-        list[str] | None, Option(metavar="M", help="Only this method. Repeatable.")
+        list[str] | None,
+        Option(metavar="M", parser=method_name, help="Only this method. Repeatable."),
     ] = None,
     top: Top = 25,
     mixtures: Annotated[int, Option(metavar="N", help="For each donor and scenario.")] = 6,

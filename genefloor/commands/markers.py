@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from genefloor.commands.common.groups import app
-from genefloor.commands.common.options import Dataset, Out, Release, Store
+from genefloor.commands.common.options import Dataset, Out, Release, Store, method_name
 from genefloor.errors import InputError
 
 
@@ -32,7 +32,9 @@ def markers(
     ] = None,
     top: Annotated[int, Option(metavar="N", help="Markers for each type.")] = 25,
     every: Annotated[bool, Option("--all", help="List every ranked gene.")] = False,
-    method: Annotated[str, Option(metavar="M", help="mean-ratio or one-vs-all.")] = "mean-ratio",
+    method: Annotated[
+        str, Option(metavar="M", parser=method_name, help="mean-ratio or one-vs-all.")
+    ] = "mean-ratio",
     adjust_donor: Annotated[
         bool, Option("--adjust-donor", help="Make the donor a covariate of one-vs-all.")
     ] = False,

@@ -14,6 +14,7 @@ from genefloor.commands.common.options import (
     Sheet,
     Species,
     Store,
+    method_name,
 )
 from genefloor.notes import note
 
@@ -70,7 +71,7 @@ def build_reference(
     libraries: Libraries = None,
     sheet: Sheet = None,
     curation: Annotated[
-        str, Option(metavar="METHOD", help="mixture, crossover or counts.")
+        str, Option(metavar="METHOD", parser=method_name, help="mixture, crossover or counts.")
     ] = "mixture",
     component: Annotated[
         int | None, Option(metavar="K", help="Keep regions up to this component's maximum.")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from genefloor.errors import InputError, examples
+from genefloor.errors import InputError, examples, raise_all
 from genefloor.formats.files import PathLike
-from genefloor.formats.libraries import Library, LibraryPaths, find_libraries
+from genefloor.formats.libraries import Library, LibraryPaths, find_libraries, listed_libraries
 from genefloor.methods.calling import Test
 from genefloor.methods.protocols import PROTOCOLS
 from genefloor.notes import note, warn
@@ -95,6 +95,29 @@ def call_summary(
     found = find_libraries(libraries, sheet)
     results = call_each(snapshot, species, found, Settings.of(**options), executor)
     return summary_table([result.summary for result in results])
+
+
+def check_libraries(
+    snapshot: Snapshot,
+    /,
+    species: str,
+    libraries: LibraryPaths = (),
+    *,
+    sheet: PathLike | None = None,
+    executor: Executor | None = None,
+    **options: Any,
+) -> pa.Table:
+    """A dry run's summary. A fault in the list does not hide those of the files that it names."""
+    found, problems = listed_libraries(libraries, sheet)
+    present = [library for library in found if library.path.is_file()]
+    results = call_each(snapshot, species, present, Settings.of(**options), executor)
+    summaries = [result.summary for result in results]
+    if problems:
+        failed = (row for row in summaries if row["status"] != "ok")
+        problems += [f"library {row['library']!r}: {row['message']}" for row in failed]
+        raise_all(problems, sheet or "The list of libraries")
+    require_any_called(summaries)
+    return summary_table(summaries)
 
 
 def call_each(

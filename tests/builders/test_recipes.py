@@ -104,7 +104,8 @@ def test_a_write_that_fails_loses_no_finished_step(demo, tmp_path, store):
     recipe = written(tmp_path, dataset_steps(tmp_path, 1) + species_steps(demo))
     genefloor.build_recipe(recipe, store=tmp_path / "kernels compiled")
     done = subprocess.run(
-        [sys.executable, "-m", "genefloor", "build", "recipe", recipe, "--jobs", "1"],
+        # Without -B, Python would cache cut bytecode, and break those imports for good.
+        [sys.executable, "-B", "-m", "genefloor", "build", "recipe", recipe, "--jobs", "1"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
         capture_output=True,
         text=True,

@@ -5,6 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+
+def method_name(text: str) -> str:
+    """Methods are published as `MuSiC`, `zFPKM` and `fdr_inverse`."""
+    return text.casefold().replace("_", "-")
+
+
 Store = Annotated[
     str | None,
     Option(

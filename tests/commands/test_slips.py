@@ -1,0 +1,34 @@
+"""Slips that new users make, on the demo."""
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def in_the_demo(demo, monkeypatch):
+    monkeypatch.chdir(demo)
+    monkeypatch.setenv("GENEFLOOR_STORE", str(demo / "store"))
+
+
+@pytest.mark.parametrize(
+    ("command", "written", "name"),
+    [
+        ("deconvolve simulated-brain bulk.tsv", "MuSiC", "music"),
+        ("call simulated new_liver", "zFPKM", "zfpkm"),
+        ("self-test simulated-brain", "NNLS", "nnls"),
+    ],
+)
+def test_a_method_can_be_spelt_as_its_paper_does(run, command, written, name):
+    assert set(run(*command.split(), "--method", written).table.method) == {name}
+
+
+def test_one_dry_run_gives_the_faults_of_the_sheet_and_of_its_files(run, demo, tmp_path):
+    (tmp_path / "other.tsv").write_text("gene\tcounts\nnonesuch\t5\n")
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(f"library,path\nfine,{demo}/new_liver\nalien,other.tsv\n")
+    rows = run("call", "simulated", "--sheet", sheet, "--dry-run", status=3).table
+    assert rows.status.tolist() == ["ok", "failed"]
+
+    sheet.write_text(sheet.read_text() + "gone,nowhere.tsv\n")
+    said = run("call", "simulated", "--sheet", sheet, "--dry-run", status=2).err
+    problems = said.partition("has 2 problems")[2]
+    assert "'gone'" in problems and "'alien'" in problems
