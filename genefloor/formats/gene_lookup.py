@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genefloor.formats.identifiers import match_ids
+from genefloor.formats.identifiers import loosest
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +24,19 @@ class GeneLookup:
         An id comes first, then a symbol, then either in another case, then an id's other version.
         """
         found: dict[str, list[int]] = {name.strip(): [] for name in names}
-        for column, folds in ((self.ids, 0), (self.symbols, 0), (self.symbols, 1), (self.ids, 1)):
+        spellings = [(self.ids, _same), (self.symbols, _same), (self.symbols, pc.utf8_lower)]
+        for column, spelt in (*spellings, (self.ids, pc.utf8_lower), (self.ids, loosest)):
             waiting = [name for name, positions in found.items() if not positions]
             if not waiting:
                 break
-            known = pc.utf8_lower(column) if folds else column
-            keys = [name.lower() for name in waiting] if folds else waiting
-            hits = pc.indices_nonzero(pc.is_in(known, pa.array(keys, pa.string())))
+            known, keys = spelt(column), spelt(pa.array(waiting, pa.string()))
+            hits = pc.indices_nonzero(pc.is_in(known, keys))
             by_key: dict[str, list[int]] = {}
             for key, position in zip(known.take(hits).to_pylist(), hits.to_pylist(), strict=True):
                 by_key.setdefault(key, []).append(position)
-            found |= {name: by_key.get(key, []) for name, key in zip(waiting, keys, strict=True)}
-        if waiting := [name for name, positions in found.items() if not positions]:
-            positions = match_ids(pa.array(waiting, pa.string()), self.ids).positions.tolist()
-            found |= {name: [at] for name, at in zip(waiting, positions, strict=True) if at >= 0}
+            found |= zip(waiting, (by_key.get(key, []) for key in keys.to_pylist()), strict=True)
         return [found[name.strip()] for name in names]
+
+
+def _same(names: pa.Array) -> pa.Array:
+    return names

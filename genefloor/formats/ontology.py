@@ -13,10 +13,16 @@ from genefloor.notes import note, warn
 
 # Everyday names that UBERON does not list as exact synonyms, by the label of their term.
 _EVERYDAY_NAMES = {
+    "adipose tissue": ("adipose",),
     "blood": ("PBMC", "PBMCs", "peripheral blood", "whole blood"),
+    "dorsal plus ventral thalamus": ("thalamus",),
     "dorsolateral prefrontal cortex": ("DLPFC",),
     "hippocampal formation": ("hippocampus",),
+    "islet of Langerhans": ("islet", "islets", "pancreatic islets"),
+    "muscle tissue": ("muscle",),
     "prefrontal cortex": ("PFC",),
+    "skeletal muscle tissue": ("skeletal muscle",),
+    "urinary bladder": ("bladder",),
 }
 
 

@@ -12,7 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from genefloor.errors import InputError, examples
-from genefloor.formats.files import MAX_LINE_BYTES, damaged, first_bytes, open_input, text_lines
+from genefloor.formats.files import (
+    MAX_LINE_BYTES,
+    damaged,
+    extension,
+    first_bytes,
+    open_input,
+    text_lines,
+)
 from genefloor.notes import note
 
 if TYPE_CHECKING:
@@ -144,6 +151,8 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # Some faults end in a Rust panic, which is no Exception.
+        if extension(path) == "zip":
+            raise InputError(f"{path} is a zip archive. Unpack it, and give the table.") from None
         raise damaged(path, error) from None
     if sheet is None:
         return

@@ -1,6 +1,5 @@
 """Which genes a release knows, and which of them a name means."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,7 +33,7 @@ def genes(snapshot: Snapshot, gene: str | Sequence[str], *, species: str | None 
     meanings: dict[str, list[dict[str, str]]] = {name: [] for name in names}
     for own in species_named(snapshot, species):
         known = _alike(snapshot, own, names)
-        found = _meanings(known, names)
+        found = GeneLookup.of(known).find(names)
         asked = [name for name, positions in zip(names, found, strict=True) for _ in positions]
         rows = known.take(pa.array([at for positions in found for at in positions], pa.int64()))
         for name, row in zip(asked, rows.to_pylist(), strict=True):
@@ -83,16 +82,6 @@ def known_genes(snapshot: Snapshot, species: str) -> pa.Table:
 def is_symbol_only(rows: pa.Table) -> pa.ChunkedArray:
     """Which genes come from a matrix that has one name for each, so that the id may be a symbol."""
     return pc.equal(rows["gene_id"], rows["symbol"]).fill_null(True)
-
-
-def _meanings(known: pa.Table, names: list[str]) -> list[list[int]]:
-    """As GeneLookup finds them, but any number of a batch's names may mean one gene."""
-    by_id = defaultdict(list)
-    for position, spelling in enumerate(loosest(known["gene_id"]).to_pylist()):
-        by_id[spelling].append(position)
-    spellings = loosest(pa.array([name.strip() for name in names])).to_pylist()
-    found = zip(GeneLookup.of(known).find(names), spellings, strict=True)
-    return [positions or by_id[spelling] for positions, spelling in found]
 
 
 def _alike(snapshot: Snapshot, species: str, names: list[str]) -> pa.Table:

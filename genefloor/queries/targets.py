@@ -1,5 +1,6 @@
 """A species' transcripts and regions, and checking a library against them."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -268,7 +269,8 @@ class Targets:
         if self.region_set == "none":
             return
         ids, is_found = self.ids[self.regions], is_measured[self.regions]
-        fix = f"the FASTA from `genefloor export targets {self.species} --set {self.region_set}`"
+        command = f"genefloor export targets {shlex.quote(self.species)} --set {self.region_set}"
+        fix = f"the FASTA from `{command}`"
         n_found, n_wanted = (is_found & self.is_background).sum(), self.is_background.sum()
         if n_found < MIN_SHARE_OF_REGIONS * n_wanted:
             kind = "candidate" if self.region_set == "candidates" else "reference"

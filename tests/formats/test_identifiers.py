@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from genefloor.formats.gene_lookup import GeneLookup
 from genefloor.formats.identifiers import match_ids, warn_of_dates
 from genefloor.notes import collected_notes
 
@@ -62,3 +63,9 @@ def test_dates_are_listed_with_their_candidates():
     assert "3 gene names" in notes[0]
     for part in ("row 2: 1-Mar could be MARCH1 or MARC1", "row 3: 2024-09-02 could be SEPT2"):
         assert part in notes[0]
+
+
+def test_any_number_of_names_may_mean_one_gene():
+    known = GeneLookup(pa.array(["ENSG01.2", "ENSG02.1"]), pa.array(["A", None]))
+    names = ["ENSG01", "ENSG01.7", "ENSG01.2", "a", "ENSG03"]
+    assert known.find(names) == [[0], [0], [0], [0], []]
