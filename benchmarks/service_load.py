@@ -7,15 +7,12 @@ import argparse
 import http.client
 import json
 import random
-import re
-import subprocess
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -28,7 +25,7 @@ from scipy.sparse import csr_matrix
 
 import genefloor
 from benchmarks.inputs import human_libraries
-from benchmarks.measure import GENEFLOOR
+from benchmarks.serving import server
 
 N_DATASETS, N_GENES = 200, 24_000
 BRAIN = ["prefrontal cortex", "amygdala", "cerebellum", "thalamus", "hypothalamus"]
@@ -91,26 +88,6 @@ def any_query(rng: random.Random) -> str:
         "/v1/datasets?format=tsv",
     ]
     return treg_query(rng) if rng.random() < 0.7 else rng.choice(others)
-
-
-@contextmanager
-def server(store: Path) -> Iterator[tuple[int, psutil.Process]]:
-    """Yield the port and the process, once it has read ahead and is idle."""
-    command = [GENEFLOOR, "serve", "--store", str(store), "--port", "0"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as started:
-        try:
-            port = int(re.search(r":(\d+)/", started.stderr.readline())[1])
-            threading.Thread(target=lambda: [print(x, end="") for x in started.stderr]).start()
-            listening, process = time.perf_counter() - start, psutil.Process(started.pid)
-            while not process.children() or process.children()[0].cpu_percent(0.5) > 2:
-                time.sleep(0.1)
-            print(
-                f"Listening after {listening:.1f} s, idle after {time.perf_counter() - start:.0f} s"
-            )
-            yield port, process
-        finally:
-            started.terminate()
 
 
 def client(
