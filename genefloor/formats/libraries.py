@@ -47,7 +47,9 @@ def listed_libraries(
 ) -> tuple[list[Library], list[str]]:
     """The libraries, and every problem with how they are listed."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    if bool(paths) == (sheet is not None):
+    if not paths and sheet is None:
+        raise InputError("No library is named. Give the species, then its files or --sheet.")
+    if paths and sheet is not None:
         raise InputError("Give either quantification files or --sheet, and not both.")
     problems: list[str] = []
     libraries = _from_paths(paths, problems) if sheet is None else _from_sheet(sheet, problems)
@@ -145,6 +147,6 @@ def _quantification(given: PathLike) -> Path:
     for name in GENERIC_NAMES:
         if (path / name).is_file():
             return path / name
-    raise InputError(
-        f"{path} holds no abundance.tsv, abundance.h5 or quant.sf. Name the file itself."
-    )
+    has_folders = any(next(path.glob(f"*/{name}"), None) for name in GENERIC_NAMES)
+    fix = f"Name the folders inside it: {path}/*/" if has_folders else "Name the file itself."
+    raise InputError(f"{path} holds no abundance.tsv, abundance.h5 or quant.sf. {fix}")

@@ -111,6 +111,7 @@ class Targets:
     def __init__(self, snapshot: Snapshot, species: str, region_set: str) -> None:
         item = snapshot.require("candidates", species)
         self.species, self.region_set = item.name, region_set
+        self._has_sequences = {"transcripts", "regions"} <= item.files.keys()
         self.genes = snapshot.read(GENES, item, ["gene_id", "symbol", "biotype"])
         transcripts = snapshot.read(TRANSCRIPTS, item, ["transcript_id", "gene_id", "length"])
         candidates = snapshot.read(CANDIDATES, item, ["region_id", "length"])
@@ -230,7 +231,8 @@ class Targets:
         if (is_unknown := np.isnan(length) & ~(stored > 0)).any() and not stored[stored > 0].size:
             raise InputError(
                 f"TPM needs lengths, and neither the table nor {self.species} has them for "
-                f"{is_unknown.sum():,} targets. Add a column named length."
+                f"{is_unknown.sum():,} targets. Add a column named length, or add the species "
+                "from its annotation, with `build candidates` or `import reference --annotation`."
             )
         return np.where(np.isnan(length), np.nan_to_num(stored), length)
 
@@ -270,7 +272,9 @@ class Targets:
             return
         ids, is_found = self.ids[self.regions], is_measured[self.regions]
         command = f"genefloor export targets {shlex.quote(self.species)} --set {self.region_set}"
-        fix = f"the FASTA from `{command}`"
+        fix = f"the FASTA from `{command}`, which `genefloor quantify` does"
+        if not self._has_sequences:
+            fix = f"the transcripts and regions that {self.species} was imported from"
         n_found, n_wanted = (is_found & self.is_background).sum(), self.is_background.sum()
         if n_found < MIN_SHARE_OF_REGIONS * n_wanted:
             kind = "candidate" if self.region_set == "candidates" else "reference"
@@ -282,8 +286,7 @@ class Targets:
                 f"{n_found:,} of {n_wanted:,} {kind} regions of {self.species} found{scarce} "
                 "(missing: "
                 f"{examples(ids.filter(self.is_background & ~is_found))}). Requantify against "
-                f"{fix}, which `genefloor quantify` does, or choose a method without background "
-                "(--method zfpkm or tpm)."
+                f"{fix}, or choose a method without background (--method zfpkm or tpm)."
             )
         differs = is_found & (np.abs(length[self.regions] - self.lengths[self.regions]) > 0)
         if differs.any():

@@ -32,3 +32,8 @@ def test_one_dry_run_gives_the_faults_of_the_sheet_and_of_its_files(run, demo, t
     said = run("call", "simulated", "--sheet", sheet, "--dry-run", status=2).err
     problems = said.partition("has 2 problems")[2]
     assert "'gone'" in problems and "'alien'" in problems
+
+
+def test_libraries_that_are_left_out_or_a_level_down_are_explained(run):
+    assert "Give the species, then its files" in run("call", "new_liver", status=2).err
+    assert "libraries/*/" in run("call", "simulated", "libraries", status=2).err
