@@ -14,7 +14,7 @@ from genefloor.notes import warn
 from genefloor.resource.manifest import name_key
 from genefloor.resource.schema import Table
 from genefloor.resource.snapshot import Snapshot
-from genefloor.resource.tables.datasets import DATASETS, TISSUE_NAMES, TYPE_TOTALS, WHOLE
+from genefloor.resource.tables.datasets import DATASETS, SUBSETS, TISSUE_NAMES, TYPE_TOTALS, WHOLE
 
 
 def described(snapshot: Snapshot, dataset: str) -> dict[str, Any]:
@@ -69,6 +69,25 @@ def find_datasets(
     return names
 
 
+def regions_named(snapshot: Snapshot, tissue: str | None) -> dict[str, str]:
+    """By data set of a wider tissue, its ranked region that has this very name."""
+    if tissue is None:
+        return {}
+    found, whole = (
+        snapshot.cached(_region_index).get(tissue_key(tissue), {}),
+        _of_tissue(snapshot, tissue),
+    )
+    return {name: region for name, region in found.items() if name not in whole}
+
+
+def _region_index(snapshot: Snapshot) -> dict[str, dict[str, str]]:
+    index: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in snapshot.read_all(SUBSETS).to_pylist():
+        if row["kind"] == "region" and row["n_ranked"]:
+            index[tissue_key(row["subset"])][row["dataset"]] = row["subset"]
+    return dict(index)
+
+
 def _meanings(value: str | None) -> set[str]:
     """A stored value, and the several that it may hold: `normal || autism`."""
     return set() if value is None else {name_key(v) for v in (value, *re.split(r"\|\||;", value))}
@@ -81,26 +100,32 @@ def _candidates(snapshot: Snapshot, tissue: str | None, dataset: str | None) -> 
             warn(f"No data set is named {dataset!r} in {snapshot.title}. {advice}")
             return []
         names = [item.name]
-        if tissue is not None and item.name not in _of_tissue(snapshot, tissue):
+        if tissue is not None and item.name not in _covering(snapshot, tissue):
             own = described(snapshot, item.name)["tissue"]
             warn(f"No data for tissue {tissue!r} in {item.name!r}, whose tissue is {own!r}.")
             return []
     elif tissue is not None:
-        names = _of_tissue(snapshot, tissue)
+        names = _covering(snapshot, tissue)
     else:
         names = [item.name for item in snapshot.of_kind("dataset")]
     if not names:
         asked = "any tissue" if tissue is None else f"tissue {tissue!r}"
-        warn(f"No data for {asked} in {snapshot.title}. {_advice(snapshot)}")
+        warn(f"No data for {asked} in {snapshot.title}. {_advice(snapshot, tissue)}")
     return names
 
 
-def _advice(snapshot: Snapshot) -> str:
+def _advice(snapshot: Snapshot, tissue: str | None) -> str:
+    if tissue and (item := snapshot.find("dataset", tissue)):
+        return f"That is a data set's name: ask with --dataset {item.name}."
     if not snapshot.of_kind("dataset") or any(
         key.startswith("dataset") for key in snapshot.unpublished()
     ):
         return snapshot.way_forward("dataset")
-    return "`genefloor list tissues` shows those that it covers."
+    return "`genefloor list tissues` shows those that it covers, and their regions."
+
+
+def _covering(snapshot: Snapshot, tissue: str) -> list[str]:
+    return [*_of_tissue(snapshot, tissue), *regions_named(snapshot, tissue)]
 
 
 def _of_tissue(snapshot: Snapshot, tissue: str) -> list[str]:

@@ -25,11 +25,12 @@ def markers(
     dataset: str,
     *,
     top: int | None = MARKERS_PER_TYPE,
+    all: bool = False,
     method: str = "mean-ratio",
     adjust_donor: bool = False,
     gene: str | Sequence[str] = (),
 ) -> pa.Table:
-    """Each cell type's `top` markers, best first; every ranked gene if it is None.
+    """Each cell type's `top` markers, best first, or `all` the ranked genes.
 
     Args:
         method: `mean-ratio`, or `one-vs-all` for t-tests against all other cells.
@@ -43,7 +44,7 @@ def markers(
     if adjust_donor and method != "one-vs-all":
         raise InputError("Only one-vs-all can adjust for donors. Add --method one-vs-all.")
     reference = load_reference(snapshot, dataset)
-    ratios, top = mean_ratios(reference.signature), None if gene else top
+    ratios, top = mean_ratios(reference.signature), None if gene or all else top
     if method == "mean-ratio":
         rankings = (ratios.ranked(k, reference.name_order) for k in range(len(reference.types)))
         parts = [ratio_rows(reference, ratios, k, genes[:top]) for k, genes in enumerate(rankings)]

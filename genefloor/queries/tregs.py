@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from genefloor.errors import InputError, examples
 from genefloor.formats.tissue_names import tissue_key
 from genefloor.notes import note, warn
-from genefloor.queries.catalogue import described, find_datasets, stored
+from genefloor.queries.catalogue import described, find_datasets, regions_named, stored
 from genefloor.queries.rankings import BRIEF, SCHEMA, from_rows, is_subset, rankings
 from genefloor.resource.manifest import name_key
 from genefloor.resource.snapshot import Snapshot
@@ -33,6 +33,7 @@ def tregs(
     species: str | None = None,
     dataset: str | None = None,
     top: int | None = 10,
+    all: bool = False,
     gene: str | Sequence[str] = (),
     assay: str | None = None,
     age: str | None = None,
@@ -46,8 +47,8 @@ def tregs(
     """The best genes of each ranking of a tissue and its parts, after their consensus.
 
     Args:
-        tissue: A UBERON label, synonym or id, or a data set's free text.
-        top: Genes from each ranking; None gives all that are ranked.
+        tissue: A UBERON label, synonym or id, a data set's free text, or a region's name.
+        top: Genes from each ranking, unless `all` that are ranked are wanted.
         gene: Instead, say how these ids or symbols fared, in `query`, `status` and `reason`.
         cell_type: Use only data sets that have all these types.
         subset: Only `all`, or only this region or condition.
@@ -64,17 +65,28 @@ def tregs(
         raise InputError(f"--max-count is {max_count}. Give a mean count above 0.")
     facts = {"species": species, "assay": assay, "age": age, "disease": disease}
     datasets = find_datasets(snapshot, tissue, dataset, facts, cell_types)
-    columns = SCHEMA.names if evidence else BRIEF
+    regions = regions_named(snapshot, tissue)
+    whole = [name for name in datasets if name not in regions]
+    subsets = {
+        name: regions.get(name, subset)
+        for name in datasets
+        if name in whole or is_subset(regions[name], subset)
+    }
+    top, columns = None if all else top, SCHEMA.names if evidence else BRIEF
+    if datasets and not (whole if shared else subsets):
+        warn(f"No data: {tissue!r} is itself one region. Leave out --subset and --shared.")
     if genes:
-        return _explained(snapshot, datasets, genes, subset, columns)
+        return _explained(snapshot, subsets, genes, columns)
     if shared:
         from genefloor.queries.agreement import shared_genes
 
-        parts = [shared_genes(snapshot, name, top) for name in datasets]
+        parts = [shared_genes(snapshot, name, top) for name in whole]
     else:
-        parts = _consensuses(snapshot, datasets, tissue) if is_subset(tables.WHOLE, subset) else []
-        parts += [rows for name in datasets for rows in rankings(snapshot, name, subset).values()]
-        if datasets and not parts:
+        parts = _consensuses(snapshot, whole, tissue) if is_subset(tables.WHOLE, subset) else []
+        parts += [
+            rows for name, own in subsets.items() for rows in rankings(snapshot, name, own).values()
+        ]
+        if subsets and not parts:
             known = sorted({own for name in datasets for own in rankings(snapshot, name)})
             warn(f"No data for the subset {subset!r}. There are {examples(known, 12)}.")
         if max_count is not None:
@@ -129,21 +141,17 @@ def _below(parts: list[pa.Table], max_count: float) -> list[pa.Table]:
 
 
 def _explained(
-    snapshot: Snapshot,
-    datasets: list[str],
-    genes: list[str],
-    subset: str | None,
-    columns: list[str],
+    snapshot: Snapshot, subsets: dict[str, str | None], genes: list[str], columns: list[str]
 ) -> pa.Table:
     from genefloor.queries.verdicts import VERDICT_COLUMNS, verdicts
 
     genes = list(dict.fromkeys(genes))
-    rows = [row for name in datasets for row in verdicts(snapshot, name, genes, subset)]
-    if datasets and not rows:
-        warn(f"No data for the subset {subset!r}.")
+    rows = [row for name, own in subsets.items() for row in verdicts(snapshot, name, genes, own)]
+    if subsets and not rows:
+        warn(f"No data for the subset {next(iter(subsets.values()))!r}.")
     for status in ("unknown", "ambiguous"):
         if names := dict.fromkeys(row["query"] for row in rows if row["status"] == status):
-            where = "the data set" if len(datasets) == 1 else "at least one data set"
+            where = "the data set" if len(subsets) == 1 else "at least one data set"
             warn(f"{status.capitalize()} in {where} ({len(names):,}): {examples(names, 12)}.")
     fields = [SCHEMA.field(name) for name in dict.fromkeys([*columns, "limiting_group"])]
     return from_rows(rows, pa.schema([*fields, *((name, pa.string()) for name in VERDICT_COLUMNS)]))

@@ -219,3 +219,13 @@ def test_tissues_list_their_regions_and_a_species_once(paper):
     build(simulated_cells(), "one", species="Human", only="ranks")
     build(simulated_cells(), "two", species="human", only="ranks")
     assert draft().list("tissues").n_datasets.tolist() == [2]
+
+
+def test_a_regions_name_finds_its_ranking_and_no_other(paper):
+    rows = paper.tregs("dlpfc", all=True)
+    assert set(rows.subset) == {"DLPFC"} and len(rows) == 702
+    assert paper.tregs("DLPFC", dataset="tran", gene="AKT3").subset.tolist() == ["DLPFC"]
+    for other in ({"subset": "all"}, {"shared": True}, {"species": "mouse"}):
+        rows = paper.tregs("DLPFC", **other)
+        assert rows.empty and "No data" in rows.attrs["notes"][-1]
+    assert "--dataset tran" in paper.tregs("tran").attrs["notes"][-1]
