@@ -1,6 +1,7 @@
 """Finding data sets by tissue and by what is known of them. Each index is made once a release."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -116,7 +117,7 @@ def _candidates(snapshot: Snapshot, tissue: str | None, dataset: str | None) -> 
 
 def _advice(snapshot: Snapshot, tissue: str | None) -> str:
     if tissue and (item := snapshot.find("dataset", tissue)):
-        return f"That is a data set's name: ask with --dataset {item.name}."
+        return f"That is a data set's name: ask with --dataset {shlex.quote(item.name)}."
     if not snapshot.of_kind("dataset") or any(
         key.startswith("dataset") for key in snapshot.unpublished()
     ):

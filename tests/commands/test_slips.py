@@ -37,3 +37,16 @@ def test_one_dry_run_gives_the_faults_of_the_sheet_and_of_its_files(run, demo, t
 def test_libraries_that_are_left_out_or_a_level_down_are_explained(run):
     assert "Give the species, then its files" in run("call", "new_liver", status=2).err
     assert "libraries/*/" in run("call", "simulated", "libraries", status=2).err
+
+
+def test_the_way_to_requantify_can_be_typed_and_fits_the_species(run, tmp_path):
+    store, files = ["--store", tmp_path / "own"], ["--annotation", "annotation.gtf"]
+    run("build", "candidates", "Esox lucius", "--genome", "genome.fa.gz", *files, *store)
+    run("export", "regions", "Esox lucius", "--out", tmp_path / "r.fa", *store)
+    run("import", "reference", "bare", "--regions", tmp_path / "r.fa", *files, *store)
+
+    built = run("build", "reference", "Esox lucius", "bulk.tsv", *store, status=2).err
+    imported = run("call", "bare", "bulk.tsv", *store, status=2).err
+
+    assert "export targets 'Esox lucius' --set" in built
+    assert "was imported from" in imported and "export targets" not in imported
