@@ -143,8 +143,8 @@ def _may_be_grouped(column: pa.ChunkedArray, head: list[list[str]], position: in
     """Whether the points that Arrow took for decimal ones could all separate thousands."""
     if not 1 < (pc.max(column).as_py() or 0) < 1_000:
         return False
-    values = np.nan_to_num(column.to_numpy())
-    thousandths = 1_000 * values[values % 1 > 0]
+    values = column.to_numpy()
+    thousandths = 1_000 * values[values > np.floor(values)]
     whole = np.rint(thousandths)
     if (whole < 1_000).any() or not np.allclose(thousandths, whole, 0, 1e-6):
         return False

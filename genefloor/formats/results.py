@@ -19,7 +19,7 @@ Write = Callable[[pa.Table], None]
 
 SEPARATORS = {"tsv": "\t", "txt": "\t", "csv": ","}
 FORMATS = (*SEPARATORS, "json", "parquet")
-_FORMULA_STARTS = np.frombuffer(b"=+-@ \t\r\n", np.uint8)
+_MAY_START_FORMULA = np.isin(np.arange(256), list(b"=+-@ \t\r\n"))
 _FORMULA = r"(?s)^(\s*[=@+-].)"
 _SIGNED_NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
@@ -131,7 +131,7 @@ def _lines(table: pa.Table, separator: str) -> pa.Buffer:
 
 def _inert(column: pa.ChunkedArray) -> pa.Array:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    values = column.combine_chunks()
+    values = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if pa.types.is_nested(values.type):
         cells = values.to_pylist()
         return pa.array([None if cell is None else msgspec.json.encode(cell) for cell in cells])
@@ -144,7 +144,7 @@ def _inert(column: pa.ChunkedArray) -> pa.Array:
     if not data or not data.size:
         return values
     starts = np.frombuffer(offsets, np.int32, len(values), values.offset * 4)
-    if not np.isin(np.frombuffer(data, np.uint8).take(starts, mode="clip"), _FORMULA_STARTS).any():
+    if not _MAY_START_FORMULA.take(np.frombuffer(data, np.uint8).take(starts, mode="clip")).any():
         return values
     guarded = pc.replace_substring_regex(values, _FORMULA, r"'\1")
     return pc.if_else(pc.match_substring_regex(values, _SIGNED_NUMBER), values, guarded)

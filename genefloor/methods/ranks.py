@@ -6,8 +6,11 @@ from genefloor.arrays import Floats, Integers
 
 
 def doubled_ranks(values: Floats | Integers) -> Integers:
-    ordered = np.sort(values)
-    return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") + 1
+    order, ranks = np.argsort(values), np.empty(len(values), np.int64)
+    # Searching for values in their own order is several times faster.
+    ordered = values[order]
+    ranks[order] = ordered.searchsorted(ordered, "left") + ordered.searchsorted(ordered, "right")
+    return ranks + 1
 
 
 def best_first(scores: Floats | Integers) -> Integers:
