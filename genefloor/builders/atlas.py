@@ -63,12 +63,12 @@ def load_atlas(
     scratch: Path,
     *,
     min_cells: int = 2,
-    exclude_types: Sequence[str] = (),
+    exclude_type: Sequence[str] = (),
 ) -> Iterator[Atlas]:
     """Make the first pass. `columns` gives the matrix's column for each role, `cell_type` first."""
     labels = {role: Grouping(*matrix.labels(column)) for role, column in columns.items()}
     _check_before_reading(matrix, labels, columns)
-    if unknown := sorted(set(exclude_types) - set(labels["cell_type"].names)):
+    if unknown := sorted(set(exclude_type) - set(labels["cell_type"].names)):
         raise InputError(
             f"{matrix.source} has no cell type {examples(unknown)} to exclude. Choose from "
             f"{examples(labels['cell_type'].names, 30)}."
@@ -85,7 +85,7 @@ def load_atlas(
             totals[block.cells] = block_totals
             spill.append(block)
         types = labels["cell_type"].among(_labelled_cells(labels, columns, totals))
-        is_usable = _usable_cells(types, min_cells, exclude_types)
+        is_usable = _usable_cells(types, min_cells, exclude_type)
         if not is_usable.any():
             raise InputError(
                 f"{matrix.source} has no cell type left with {min_cells} usable cells in "
@@ -133,9 +133,9 @@ def _labelled_cells(labels: dict[str, Grouping], columns: dict[str, str], totals
     return is_usable
 
 
-def _usable_cells(types: Grouping, min_cells: int, exclude_types: Sequence[str]) -> Mask:
+def _usable_cells(types: Grouping, min_cells: int, exclude_type: Sequence[str]) -> Mask:
     names, sizes = np.array(types.names, object), types.sizes
-    is_kept = np.array([name not in exclude_types for name in types.names], bool)
+    is_kept = np.array([name not in exclude_type for name in types.names], bool)
     if not is_kept.all():
         note(f"Excluded {sizes[~is_kept].sum():,} cells of {examples(names[~is_kept], 20)}.")
     if (is_tiny := is_kept & (sizes < min_cells)).any():

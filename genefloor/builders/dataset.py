@@ -45,7 +45,7 @@ def build_dataset(
     max_zero: float = 0.75,
     rare_cells: int = 100,
     min_cells: int = 2,
-    exclude_types: Sequence[str] = (),
+    exclude_type: Sequence[str] = (),
     only: str | None = None,
     assay: str | None = None,
     age: str | None = None,
@@ -68,7 +68,7 @@ def build_dataset(
         layer: Where the raw counts are, if the file has several.
         max_zero: A gene is ranked only if its share of zeros is below this in every group.
         rare_cells: A type of at most this many cells is one group over all regions.
-        min_cells: Smaller types are excluded, as are those in `exclude_types`.
+        min_cells: Smaller types are excluded, as are those in `exclude_type`.
         only: `tregs` leaves out what markers and deconvolution need. `ranks` also leaves out
             stability and the sample of cells that panels and figures need.
         ontology: Whether to look the tissue up in UBERON.
@@ -83,8 +83,8 @@ def build_dataset(
     given |= {"disease": disease, "max_zero": max_zero, "ontology": ontology}
     roles = {"cell_type": cell_type, "donor": donor, "region": region, "condition": by}
     columns = {role: column for role, column in roles.items() if column is not None}
-    excluded = [exclude_types] if isinstance(exclude_types, str) else list(exclude_types)
-    exclusions: dict[str, Any] = {"min_cells": min_cells, "exclude_types": excluded}
+    excluded = [exclude_type] if isinstance(exclude_type, str) else list(exclude_type)
+    exclusions: dict[str, Any] = {"min_cells": min_cells, "exclude_type": excluded}
     settings = {"layer": layer, "rare_cells": rare_cells, "only": only, "seed": seed}
     with building(store) as build, ExitStack() as stack:
         if isinstance(matrix, str | os.PathLike) and (file := existing(matrix)).is_file():

@@ -74,7 +74,7 @@ def build_dataset(
         max_zero=max_zero,
         rare_cells=rare_cells,
         min_cells=min_cells,
-        exclude_types=exclude_type or (),
+        exclude_type=exclude_type or (),
         only=only,
         assay=assay,
         age=age,

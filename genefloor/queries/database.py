@@ -18,6 +18,8 @@ def export_duckdb(snapshot: Snapshot, out: PathLike) -> None:
 
     from genefloor.resource.catalog import checked_view, connect
 
+    if not snapshot.items:
+        raise InputError(f"There is nothing to export. {snapshot.way_forward('dataset')}")
     with replacing(Path(out)) as scratch, connect() as connection:
         try:
             connection.execute(

@@ -113,7 +113,7 @@ def test_excluding_a_type_equals_leaving_it_out():
     cells = simulated_cells()
     build(cells[cells.obs.cell_type != "b"], only="ranks")
     wanted = scores("all")
-    build(cells, exclude_types=["b"], only="ranks")
+    build(cells, exclude_type=["b"], only="ranks")
     assert scores("all") == wanted
 
 

@@ -250,7 +250,7 @@ def test_the_matrix_is_read_without_the_cells_that_the_builder_left_out(tmp_path
     cells.obs.iloc[9:20, 0] = "doublet"
     cells.write_h5ad(tmp_path / "all.h5ad")
     cells[20:].copy().write_h5ad(tmp_path / "kept.h5ad")
-    build(tmp_path / "all.h5ad", "all", donor="donor", by="state", exclude_types=["doublet"])
+    build(tmp_path / "all.h5ad", "all", donor="donor", by="state", exclude_type=["doublet"])
     build(tmp_path / "kept.h5ad", "kept", donor="donor")
     deconvolve = genefloor.open_release().deconvolve
 

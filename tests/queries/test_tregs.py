@@ -97,7 +97,7 @@ def test_a_tissue_finds_its_parts_and_nothing_else():
 def test_data_sets_are_filtered_by_their_facts():
     facts = {"assay": "nuclei", "age": "Adult", "disease": "normal || autism"}
     build(simulated_cells(), "described", **facts, only="ranks")
-    build(simulated_cells(), "bare", exclude_types=["c"], only="ranks")
+    build(simulated_cells(), "bare", exclude_type=["c"], only="ranks")
     for wanted in (
         {"assay": "nuclei"},
         {"age": "adult"},

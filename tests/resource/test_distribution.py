@@ -162,3 +162,8 @@ def test_fifty_queries_at_once_agree_and_write_nothing(origin, tmp_path):
     (answer,) = answers
     assert answer.count(b"\n") == 11
     assert (files_of(origin), sorted(origin.rglob("*"))) == before
+
+
+def test_an_empty_store_is_not_exported(run, tmp_path):
+    assert "is empty" in run("export", "duckdb", "--out", tmp_path / "x.duckdb", status=2).err
+    assert not (tmp_path / "x.duckdb").exists()
