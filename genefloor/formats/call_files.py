@@ -35,7 +35,15 @@ def read_calls(calls: CallsLike, numbers: Sequence[str], texts: Sequence[str] = 
     """
     types = dict.fromkeys([*_ALWAYS, *texts], LABEL) | dict.fromkeys(numbers, pa.float64())
     tables = [_read(source, types) for source in call_sources(calls)]
-    return pa.concat_tables(tables).unify_dictionaries()
+    is_unified = len(tables) == 1 and all(map(_has_one_dictionary, tables[0].columns))
+    return tables[0] if is_unified else pa.concat_tables(tables).unify_dictionaries()
+
+
+def _has_one_dictionary(column: pa.ChunkedArray) -> bool:
+    """Comparing them costs far less than unifying them again."""
+    return column.type != LABEL or all(
+        chunk.dictionary.equals(column.chunk(0).dictionary) for chunk in column.chunks
+    )
 
 
 def _read(source: Any, types: dict[str, pa.DataType]) -> pa.Table:

@@ -123,6 +123,7 @@ class Targets:
         )
         self.regions = slice(len(transcripts), len(self.ids))
         self.gene_of = positions_in(transcripts["gene_id"], self.genes["gene_id"].combine_chunks())
+        self._has_transcripts = np.bincount(self.gene_of, minlength=len(self.genes)) > 0
         self.is_coding: Mask = (
             positions_in(self.genes["biotype"], pa.array(["protein_coding"])) == 0
         )
@@ -143,7 +144,7 @@ class Targets:
     def longest(self, lengths: Floats) -> Floats:
         """The greatest of the transcripts' lengths within each gene."""
         longest = np.zeros(len(self.genes))
-        np.maximum.at(longest, self.gene_of, np.nan_to_num(lengths[: self.regions.start]))
+        np.maximum.at(longest, self.gene_of, np.fmax(lengths[: self.regions.start], 0))
         return longest
 
     def features(self, library: Aligned, level: str = "gene") -> tuple[Signal, Mask]:
@@ -152,7 +153,10 @@ class Targets:
             # Background falls on all of a gene's exons, and the longest transcript has most.
             counts, tpm = self.by_gene(library.counts), self.by_gene(library.tpm)
             signal = Signal(counts, tpm, self.longest(library.exposure))
-            return signal, self.by_gene(library.is_measured) > 0
+            is_whole = library.is_measured[: self.regions.start].all()
+            return signal, self._has_transcripts if is_whole else self.by_gene(
+                library.is_measured
+            ) > 0
         if library.lists_genes:
             raise InputError(
                 "it lists genes, so its transcripts cannot be called. Use --level gene."
@@ -208,9 +212,7 @@ class Targets:
     def _agreement(self, ids: pa.Array, match: IdMatch, reads: float, is_measured: Mask) -> str:
         if match.found.all():
             return match.describe()
-        is_lacking = (self.by_gene(is_measured) == 0) & (
-            np.bincount(self.gene_of, None, len(self.genes)) > 0
-        )
+        is_lacking = (self.by_gene(is_measured) == 0) & self._has_transcripts
         return (
             f"{match.describe()}; {1 - match.found.mean():.1%} of the ids, with {reads:.1%} of the "
             f"reads, are unknown (only in the library: {examples(ids.filter(~match.found))}; genes "
