@@ -11,6 +11,7 @@ from benchmarks.measure import GENEFLOOR, Cost, measure, measure_statement, succ
 from benchmarks.serving import measure_request, server
 
 PEERS = Path(__file__).with_name("peers")
+_LONG_SECONDS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +73,9 @@ def timings(job: Job, with_peers: bool) -> Iterator[tuple[str, Cost | None]]:
 
     command = partial(ours, partial(measure, [GENEFLOOR, *shlex.split(job.cli)]))
     # The first run compiles the kernels, fills the disk cache and gives the result to check.
+    # It counts only if it is long.
     first = command()
-    repeats = 5 if first.wall_s < 2 else 3 if first.wall_s < 12 else 1
+    repeats = 5 if first.wall_s < 2 else 3 if first.wall_s < _LONG_SECONDS else 1
     for peer in job.peers if with_peers else ():
         cost = None
         if _is_installed(peer.probe):
@@ -81,7 +83,7 @@ def timings(job: Job, with_peers: bool) -> Iterator[tuple[str, Cost | None]]:
             peer.check()
             cost = Cost(cost.wall_s * peer.times, cost.cpu_s * peer.times, cost.peak_mib)
         yield f"peer {peer.name}", cost
-    yield "cli", _median(command, repeats)
+    yield "cli", _median(command, repeats) if repeats > 1 else first
     if job.python:
         yield (
             "python",

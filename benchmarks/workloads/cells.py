@@ -160,7 +160,7 @@ def _deconvolution(seed: int, scale: float) -> Iterator[Job]:
             "bulk.tsv",
             peers,
             f"deconvolve?dataset=atlas&method={method}&format=tsv"
-            + ("&genes=all" * (genes == "all")),
+            + ("" if genes.endswith(".txt") else f"&genes={genes}"),
             {"bulk": "bulk.tsv"} | ({"gene_list": genes} if genes.endswith(".txt") else {}),
         )
     yield Job(
