@@ -136,7 +136,8 @@ def _as_written(table: OpenTable, types: Types, most: int | None) -> list[pa.Chu
     is_blank = names.null_count or (
         names.type == TEXT and not pc.min(pc.binary_length(names)).as_py()
     )
-    return None if is_blank or is_total(names[-1].as_py()) else columns
+    suspects = names.chunk(0).dictionary if names.type == LABEL else names[-1:]
+    return None if is_blank or any(map(is_total, suspects.to_pylist())) else columns
 
 
 def _may_be_grouped(column: pa.ChunkedArray, head: list[list[str]], position: int) -> bool:

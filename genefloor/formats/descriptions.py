@@ -192,9 +192,14 @@ def _fastq_sheet(path: Path) -> Description:
 
 def _export(path: Path) -> Description:
     export = halo.open_export(path)
-    places, _ = export.read(export.copies)
-    row = {"kind": "HALO export", "units": "puncta", "n_cells": len(places), "commands": "puncta"}
-    return Description(row | {"counts": ", ".join(export.copies), "n_samples": len(set(places))})
+    objects = export.read(export.copies)
+    row = {
+        "kind": "HALO export",
+        "units": "puncta",
+        "n_cells": len(objects.sections),
+        "commands": "puncta",
+    }
+    return Description(row | {"counts": ", ".join(export.copies), "n_samples": len(objects.places)})
 
 
 def _rectangles(path: Path) -> Description:

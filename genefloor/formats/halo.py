@@ -6,17 +6,28 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from genefloor.arrays import Floats, Mask
+from genefloor.arrays import Floats, Integers, Mask
 from genefloor.errors import InputError, examples
+from genefloor.formats.columns import LABEL, NUMBER, read_columns
 from genefloor.formats.files import PathLike, existing
-from genefloor.formats.tables import OpenTable, open_table, read_table
+from genefloor.formats.tables import OpenTable, TextTable, open_table, read_table
 
 _PLACE = ("Image Location", "Analysis Region")
 _CORNER = ("XMax", "YMax")
 _EDGES = {"x_min": ("xmin",), "x_max": ("xmax",), "y_min": ("ymin",), "y_max": ("ymax",)}
 _UNIT = re.compile(r"[(\[\uff08].*")
 _WORD = re.compile(r"(?:[^_\W]|[-.])+")
+
+
+@dataclass(frozen=True, slots=True)
+class Objects:
+    """An export's nuclei. `sections` holds each one's position among the (image, region) pairs."""
+
+    places: list[tuple[str, str]]
+    sections: Integers
+    values: dict[str, Floats]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,25 +69,36 @@ class Export:
     def copies(self) -> list[str]:
         return [title for title in self.header if _is_copies(title)]
 
-    def read(self, titles: Sequence[str]) -> tuple[list[tuple[str, ...]], dict[str, Floats]]:
-        """Each nucleus's image and region, and these columns as numbers."""
-        places: list[tuple[str, ...]] = []
-        known: dict[tuple[str, ...], tuple[str, ...]] = {}
-        numbers: dict[str, list[Floats]] = {title: [] for title in titles}
-        for part in _opened(self.path).parts(whole_rows=True):
-            texts = (part.text(t) if part.find(t) else [""] * len(part.rows) for t in _PLACE)
-            places += [known.setdefault(place, place) for place in zip(*texts, strict=True)]
-            for title, values in numbers.items():
-                values.append(part.numbers(title))
-                is_bad = np.isinf(values[-1]) | ((values[-1] < 0) & (title not in _CORNER))
-                if is_bad.any():
-                    raise InputError(
-                        f"{self.path}, line {part.lines[is_bad.argmax()]:,}: {title} is "
-                        f"{values[-1][is_bad][0]:g}. Correct it, or empty the cell."
-                    )
-        if not places:
+    def read(self, titles: Sequence[str]) -> Objects:
+        table = _opened(self.path)
+        header = TextTable(self.path, self.header, [], [])
+        numeric = {title: header.position(title) for title in titles}
+        named = [header.position(title) if header.find(title) else None for title in _PLACE]
+        # The first column comes first, since it is what marks a row of totals.
+        types = {0: LABEL} | {at: LABEL for at in named if at is not None}
+        types |= dict.fromkeys(numeric.values(), NUMBER)
+        columns = dict(zip(types, read_columns(table, types), strict=True))
+        if not (n_nuclei := len(columns[0])):
             raise InputError(f"{self.path} has no nuclei under its header. Export it again.")
-        return places, {title: np.concatenate(values) for title, values in numbers.items()}
+        values = {title: columns[at].to_numpy() for title, at in numeric.items()}
+        for title, own in values.items():
+            if (is_bad := np.isinf(own) | ((own < 0) & (title not in _CORNER))).any():
+                raise InputError(
+                    f"{self.path}, row {is_bad.argmax() + 1:,} under the header: {title} is "
+                    f"{own[is_bad][0]:g}. Correct it, or empty the cell."
+                )
+        (images, in_image), (regions, in_region) = (
+            ([""], np.zeros(n_nuclei, int)) if at is None else _coded(columns[at]) for at in named
+        )
+        pairs, sections = np.unique(in_image * len(regions) + in_region, return_inverse=True)
+        places = [(images[pair // len(regions)], regions[pair % len(regions)]) for pair in pairs]
+        return Objects(places, sections, values)
+
+
+def _coded(labels: pa.ChunkedArray) -> tuple[list[str], Integers]:
+    """The labels, the empty one first, and each row's position among them."""
+    whole = labels.unify_dictionaries().combine_chunks()
+    return ["", *whole.dictionary.to_pylist()], np.array(whole.indices.fill_null(-1), np.int64) + 1
 
 
 def open_export(path: PathLike) -> Export:

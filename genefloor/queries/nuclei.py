@@ -116,15 +116,15 @@ def _read(
     note(f"{export.path}: puncta from {target!r}; markers from {examples(markers.values(), 12)}.")
     flag, area = staining.expressing or target, export.titled("nucleus area")
     needed = [target, flag, *markers.values(), *(("XMax", "YMax") if rectangles else ())]
-    places, values = export.read([*needed, area] if area else needed)
+    objects = export.read([*needed, area] if area else needed)
+    sections, values = objects.sections, objects.values
     if area is None:
         warn(f"{export.path} has no Nucleus Area, so its puncta are not set against size.")
     is_kept = ~np.isnan([values[title] for title in needed]).any(axis=0)
     if not is_kept.all():
         warn(f"{export.path}: dropped {(~is_kept).sum():,} nuclei with missing values.")
-    numbers = {place: number for number, place in enumerate(dict.fromkeys(places))}
-    sections, n_complete = np.array([numbers[place] for place in places]), is_kept.sum()
-    for (image, region), number in numbers.items():
+    n_complete = is_kept.sum()
+    for number, (image, region) in enumerate(objects.places):
         owners = (export.path.name.partition(".")[0], PureWindowsPath(image).stem)
         names = {name_key(n) for n in (region, *owners, *(f"{own}/{region}" for own in owners))}
         for sample in (sample for sample in rectangles if name_key(sample) in names):
@@ -134,7 +134,7 @@ def _read(
     if rectangles:
         note(f"{export.path}: excluded {n_complete - is_kept.sum():,} of {n_complete:,} nuclei.")
     multi, other = len(staining.marker), len(staining.marker) + 1
-    classes = np.full(len(places), other)
+    classes = np.full(len(sections), other)
     for code, title in markers.items():
         is_on = (
             values[title] >= staining.min_copies if title in export.copies else values[title] > 0
@@ -144,7 +144,7 @@ def _read(
         "classes": classes,
         "sections": sections,
         "puncta": values[target],
-        "areas": values[area] if area else np.full(len(places), np.nan),
+        "areas": values[area] if area else np.full(len(sections), np.nan),
         "is_expressing": values[flag] > 0,
     }
     return {name: array[is_kept] for name, array in arrays.items()}

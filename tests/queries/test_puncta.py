@@ -110,3 +110,12 @@ def test_rectangles_must_say_which_of_two_like_named_sections(run, tmp_path):
     bad.write_text(f"{header}two/AKT3_Rep#1\t0\t99\t0\t99\n")
     n_excluded = (nuclei.section == "AKT3_Rep#1").sum()
     assert run(*command, bad).table.n_cells.iloc[-1] == 200 - n_excluded
+
+
+def test_a_tidy_export_reads_as_one_with_a_total_in_the_middle(run, tmp_path):
+    simulated_export(tidy := tmp_path / "tidy.csv", n=400)
+    lines = tidy.read_text().splitlines(keepends=True)
+    lines.insert(200, "Total" + ",9999" * 9 + "\n")
+    (untidy := tmp_path / "untidy.csv").write_text("".join(lines))
+    first, second = (run("puncta", path, "--gene", "AKT3", *MARKERS).out for path in (tidy, untidy))
+    assert first == second
