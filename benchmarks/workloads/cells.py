@@ -222,6 +222,7 @@ def _store() -> Iterator[Job]:
     Path("recipe.toml").write_text(
         "[[dataset]]\n" + "".join(f"{k} = '{v}'\n" for k, v in keys.items())
     )
+    genefloor.build_recipe("recipe.toml")
     yield Job(
         "build recipe, unchanged",
         "build recipe recipe.toml",
